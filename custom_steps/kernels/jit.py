@@ -1,0 +1,27 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from numba import njit
+
+
+@cache
+def _digest(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile with numba, and cache the machine code on disk.
+
+    numba notices a change to a function's own file, but not to the files of the functions that it
+    calls. The cache entry is therefore named after every source file in the function's folder.
+    """
+    if function is None:
+        return partial(kernel, **options)
+    function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
+    return njit(cache=True, error_model="numpy", **options)(function)
