@@ -1,0 +1,3 @@
+from .corpus import Corpus as Corpus
+from .corpus import read_corpus as read_corpus
+from .corpus import tokenize as tokenize

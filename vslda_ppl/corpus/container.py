@@ -1,0 +1,350 @@
+"""The corpus: every token of every document, as an index into the vocabulary."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from vslda_ppl.corpus import columns, counts, display, fields, indexing, ragged, storage
+from vslda_ppl.corpus.documents import check_collection, checked_texts, checked_tokens
+from vslda_ppl.corpus.tokenizer import check_spacing
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Corpus:
+    """Documents in their input order. Build one with `read_corpus` or a ``from_`` method.
+
+    Attributes
+    ----------
+    words : ndarray of int32, shape (N,)
+        The vocabulary index of each token, document after document.
+    offsets : ndarray of int64, shape (D + 1,)
+        Document ``d`` is ``words[offsets[d]:offsets[d + 1]]``.
+    vocabulary : Index of str
+        The distinct words.
+    ids : Index of str
+        The documents' names, which may repeat. By default their positions, from "0".
+    metadata : DataFrame
+        The input's other columns, one row a document.
+    excerpts : Index of str
+        The start of each text, or "".
+    pruned : Series
+        The words removed from the vocabulary, with their counts when they were removed.
+    """
+
+    words: np.ndarray
+    offsets: np.ndarray
+    vocabulary: pd.Index
+    ids: pd.Index
+    metadata: pd.DataFrame
+    excerpts: pd.Index
+    pruned: pd.Series
+
+    def __init__(
+        self,
+        words: ArrayLike,
+        offsets: ArrayLike,
+        vocabulary: Iterable[str],
+        ids: Iterable[Any] | None = None,
+        metadata: Any = None,
+        excerpts: Iterable[str] | None = None,
+        pruned: pd.Series | None = None,
+    ) -> None:
+        vocabulary = fields.vocabulary(vocabulary)
+        words, offsets = fields.tokens(words, offsets, len(vocabulary))
+        size = len(offsets) - 1
+        vars(self).update(
+            words=words,
+            offsets=offsets,
+            vocabulary=vocabulary,
+            ids=fields.per_document(range(size) if ids is None else ids, size, "ids"),
+            metadata=fields.metadata(metadata, size),
+            excerpts=fields.per_document(
+                [""] * size if excerpts is None else excerpts, size, "excerpts"
+            ),
+            pruned=fields.pruned([], []) if pruned is None else pruned,
+        )
+
+    @classmethod
+    def from_texts(
+        cls,
+        texts: Iterable[str | None],
+        ids: Iterable[Any] | None = None,
+        *,
+        metadata: Any = None,
+        min_count: int = 1,
+        pretokenized: bool = False,
+    ) -> Corpus:
+        """Tokenise texts as `tokenize` does. The vocabulary is sorted.
+
+        Parameters
+        ----------
+        texts : iterable of str
+            Read once, so a generator will do. None and NaN are empty documents.
+        ids : iterable, optional
+            A name for each document.
+        metadata : DataFrame or dict of columns, optional
+            One row a document, matched by position.
+        min_count : int
+            Prune the words that occur less often than this.
+        pretokenized : bool
+            Split at white space only, and keep the tokens as they are.
+        """
+        excerpts: list[str] = []
+        texts = checked_texts(texts, excerpts)
+        if pretokenized:
+            tokens, vocabulary = indexing.index_tokens(map(str.split, texts))
+        else:
+            tokens, vocabulary = indexing.index_texts(texts)
+            check_spacing(vocabulary, ragged.count_values(tokens.values, len(vocabulary)))
+        return cls(*tokens, vocabulary, ids, metadata, excerpts).prune(min_count)
+
+    @classmethod
+    def from_tokens(
+        cls,
+        token_lists: Iterable[Iterable[str]],
+        ids: Iterable[Any] | None = None,
+        *,
+        metadata: Any = None,
+    ) -> Corpus:
+        """Take one list of strings a document, as given. The vocabulary is sorted."""
+        tokens, vocabulary = indexing.index_tokens(checked_tokens(token_lists))
+        return cls(*tokens, vocabulary, ids, metadata)
+
+    @classmethod
+    def from_counts(
+        cls,
+        matrix: Any,
+        vocabulary: Iterable[str] | Mapping[Any, Any],
+        ids: Iterable[Any] | None = None,
+        *,
+        metadata: Any = None,
+    ) -> Corpus:
+        """Take a dense or sparse documents x words matrix of counts.
+
+        `vocabulary` names the columns, in order or as a mapping between words and column numbers.
+        Words that never occur are kept.
+        """
+        vocabulary = fields.vocabulary(vocabulary)
+        return cls(*counts.expand(matrix, len(vocabulary)), vocabulary, ids, metadata)
+
+    @classmethod
+    def from_gensim(
+        cls,
+        corpus: Iterable[Iterable[tuple[int, float]]],
+        dictionary: Mapping[int, str],
+        ids: Iterable[Any] | None = None,
+        *,
+        metadata: Any = None,
+    ) -> Corpus:
+        """Take a gensim bag-of-words corpus and its ``Dictionary``, or any mapping of id to word."""
+        vocabulary = fields.vocabulary(dictionary)
+        matrix = counts.from_pairs(corpus, len(vocabulary))
+        return cls.from_counts(matrix, vocabulary, ids, metadata=metadata)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        text_column: Hashable | None = None,
+        id_column: Hashable | None = None,
+        *,
+        min_count: int = 1,
+        pretokenized: bool = False,
+    ) -> Corpus:
+        """Take one document a row; the other columns become `metadata`.
+
+        Parameters
+        ----------
+        frame : DataFrame
+        text_column : optional
+            The column of texts or token lists. By default "text", or the only one that could be.
+        id_column : optional
+            By default "id", or else the frame's index.
+        min_count, pretokenized
+            As in `from_texts`.
+        """
+        text, named = columns.choose_columns(frame, text_column, id_column)
+        ids = frame.index if named is None else frame.iloc[:, named]
+        metadata = frame.iloc[:, [i for i in range(frame.shape[1]) if i not in (text, named)]]
+        cells = frame.iloc[:, text]
+        if any(map(columns.is_token_list, cells)):
+            return cls.from_tokens(cells, ids, metadata=metadata).prune(min_count)
+        return cls.from_texts(
+            cells, ids, metadata=metadata, min_count=min_count, pretokenized=pretokenized
+        )
+
+    @property
+    def n_documents(self) -> int:
+        """D, with the empty documents."""
+        return len(self.offsets) - 1
+
+    @property
+    def n_words(self) -> int:
+        """V, the size of the vocabulary."""
+        return len(self.vocabulary)
+
+    @property
+    def n_tokens(self) -> int:
+        """N, the total length of the documents."""
+        return len(self.words)
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """The number of tokens in each document."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def word_counts(self) -> np.ndarray:
+        """The number of tokens of each word."""
+        return ragged.count_values(self.words, self.n_words)
+
+    @property
+    def empty(self) -> np.ndarray:
+        """For each document, whether it has no tokens."""
+        return self.lengths == 0
+
+    @property
+    def _rows(self) -> ragged.Ragged:
+        return ragged.Ragged(self.words, self.offsets)
+
+    def tokens(self, document: int) -> list[str]:
+        """Return the words of the document at a position."""
+        d = range(self.n_documents)[document]
+        return list(self.vocabulary[self.words[self.offsets[d] : self.offsets[d + 1]]])
+
+    def to_counts(self) -> sparse.csr_array:
+        """Return the documents x words matrix of counts."""
+        return counts.collapse(self._rows, self.n_words)
+
+    def coords(self, n_topics: int) -> dict[str, Any]:
+        """Return the coordinates of a PyMC model of this corpus; topics are numbered from 1."""
+        return {
+            "document": np.arange(self.n_documents),
+            "word": self.vocabulary,
+            "topic": np.arange(1, n_topics + 1),
+        }
+
+    def take(self, indices: ArrayLike | slice) -> Corpus:
+        """Return the documents at some positions, or under a mask, on the same vocabulary."""
+        rows = np.atleast_1d(pd.RangeIndex(self.n_documents)[indices])
+        words, offsets = ragged.take_rows(self._rows, rows)
+        return replace(
+            self,
+            words=words,
+            offsets=offsets,
+            ids=self.ids[rows],
+            metadata=self.metadata.iloc[rows],
+            excerpts=self.excerpts[rows],
+        )
+
+    def split(self, test_fraction: float = 0.1, random_seed: Any = 0) -> tuple[Corpus, Corpus]:
+        """Return random training and test documents, each in input order and never none."""
+        if not 0 < test_fraction < 1:
+            raise ValueError(f"test_fraction must lie between 0 and 1, not {test_fraction}.")
+        if self.n_documents < 2:
+            raise ValueError("Splitting a corpus needs at least two documents.")
+        n_test = np.clip(round(test_fraction * self.n_documents), 1, self.n_documents - 1)
+        test = np.random.default_rng(random_seed).permutation(self.n_documents) < n_test
+        return self.take(~test), self.take(test)
+
+    def align(self, vocabulary: Iterable[str]) -> tuple[Corpus, np.ndarray]:
+        """Return the corpus on another vocabulary, and each document's count of unknown tokens.
+
+        Unknown tokens are left out, and their words are added to `pruned`.
+        """
+        vocabulary = fields.vocabulary(vocabulary)
+        numbers = vocabulary.get_indexer(self.vocabulary)
+        words, offsets = ragged.renumber(self._rows, numbers)
+        lost = numbers < 0
+        pruned = fields.pruned(
+            [*self.pruned.index, *self.vocabulary[lost]], [*self.pruned, *self.word_counts[lost]]
+        )
+        aligned = replace(self, words=words, offsets=offsets, vocabulary=vocabulary, pruned=pruned)
+        return aligned, self.lengths - aligned.lengths
+
+    def prune(
+        self, min_count: int = 1, *, max_words: int | None = None, exclude: Iterable[str] = ()
+    ) -> Corpus:
+        """Return the corpus with a smaller vocabulary. Every document keeps its row.
+
+        Parameters
+        ----------
+        min_count : int
+            Remove the words that occur less often than this.
+        max_words : int, optional
+            Of the rest, keep this many of the commonest; ties go to the earlier word.
+        exclude : iterable of str
+            Words to remove whatever their count.
+        """
+        if min_count < 0:
+            raise ValueError(f"min_count (--min-count) must be zero or more, not {min_count}.")
+        if max_words is not None and max_words < 1:
+            raise ValueError(f"max_words must be at least 1, not {max_words}.")
+        excluded = self.vocabulary.isin(fields.labels(exclude, "exclude"))
+        kept = np.flatnonzero((self.word_counts >= min_count) & ~excluded)
+        kept = kept[np.argsort(-self.word_counts[kept], kind="stable")[:max_words]]
+        return self if len(kept) == self.n_words else self.align(self.vocabulary[np.sort(kept)])[0]
+
+    def to_dataset(self) -> xr.Dataset:
+        """Return the corpus as plain arrays that netCDF can store; `from_dataset` inverts it."""
+        import xarray as xr
+
+        packed = {
+            "vocabulary": storage.pack(list(self.vocabulary)),
+            "ids": storage.pack(list(self.ids)),
+            "metadata": storage.pack_frame(self.metadata),
+            "excerpts": storage.pack(list(self.excerpts)),
+            "pruned": storage.pack([list(self.pruned.index), self.pruned.tolist()]),
+        }
+        arrays = {name: (f"{name}_byte", data) for name, data in packed.items()}
+        return xr.Dataset(
+            {"words": ("token", self.words), "lengths": ("document", self.lengths), **arrays}
+        )
+
+    @classmethod
+    def from_dataset(cls, dataset: xr.Dataset | xr.DataTree) -> Corpus:
+        """Rebuild a corpus from the result of `to_dataset`."""
+        lengths = dataset["lengths"].to_numpy()
+        return cls(
+            dataset["words"].to_numpy(),
+            ragged.offsets_of(lengths),
+            storage.unpack(dataset["vocabulary"].to_numpy()),
+            storage.unpack(dataset["ids"].to_numpy()),
+            storage.unpack_frame(dataset["metadata"].to_numpy(), len(lengths)),
+            storage.unpack(dataset["excerpts"].to_numpy()),
+            fields.pruned(*storage.unpack(dataset["pruned"].to_numpy())),
+        )
+
+    def __len__(self) -> int:
+        return self.n_documents
+
+    def __repr__(self) -> str:
+        return display.as_text(self)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self)
+
+
+def as_corpus(documents: Any) -> Corpus:
+    """Return a corpus, a data frame, texts or token lists as a `Corpus`."""
+    if isinstance(documents, Corpus):
+        return documents
+    if isinstance(documents, pd.DataFrame):
+        return Corpus.from_frame(documents)
+    check_collection(documents)
+    ids = documents.index if isinstance(documents, pd.Series) else None
+    documents = list(documents)
+    if any(map(columns.is_token_list, documents)):
+        return Corpus.from_tokens(documents, ids)
+    return Corpus.from_texts(documents, ids)

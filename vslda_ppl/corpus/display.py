@@ -1,0 +1,56 @@
+"""How a corpus describes itself in a terminal and in a notebook."""
+
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vslda_ppl.corpus.columns import listing
+
+if TYPE_CHECKING:
+    from vslda_ppl.corpus.container import Corpus
+
+PREVIEW_ROWS = 5
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def as_text(corpus: "Corpus") -> str:
+    """Return the sizes of a corpus, then a line for each further thing worth knowing."""
+    lines = [
+        f"Corpus: {_counted(corpus.n_documents, 'document')}, "
+        f"{_counted(corpus.n_tokens, 'token')}, {_counted(corpus.n_words, 'word')}"
+    ]
+    if corpus.n_tokens:
+        commonest = np.argsort(-corpus.word_counts, kind="stable")[:8]
+        lines.append(f"commonest words: {listing(list(corpus.vocabulary[commonest]))}")
+    if corpus.empty.any():
+        ids = corpus.ids[corpus.empty]
+        lines.append(f"{_counted(len(ids), 'empty document')}, kept: {listing(list(ids))}")
+    if len(corpus.pruned):
+        lines.append(
+            f"pruned: {_counted(len(corpus.pruned), 'word')}, "
+            f"{_counted(corpus.pruned.sum(), 'token')}"
+        )
+    if len(corpus.metadata.columns):
+        lines.append(f"metadata: {listing(list(corpus.metadata.columns))}")
+    return "\n  ".join(lines)
+
+
+def as_html(corpus: "Corpus") -> str:
+    """Return `as_text` and a table of the first documents."""
+    rows = [_row("th", "id", "tokens", "start")]
+    for d in range(min(PREVIEW_ROWS, corpus.n_documents)):
+        start = corpus.excerpts[d] or " ".join(corpus.tokens(d)[:20])
+        rows.append(_row("td", corpus.ids[d], f"{corpus.lengths[d]:,}", start[:100]))
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><pre>{escape(as_text(corpus))}</pre>'
+        f"<table>{''.join(rows)}</table></div>"
+    )
+
+
+def _row(tag: str, *cells: str) -> str:
+    texts = (escape(cell).encode("utf-8", "backslashreplace").decode() for cell in cells)
+    return f"<tr>{''.join(f'<{tag} style=text-align:left>{text}</{tag}>' for text in texts)}</tr>"
