@@ -1,0 +1,106 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import xarray as xr
+
+from tests.synthetic_fits import grid_topics, matched_tree, merged, shuffled
+from vslda_ppl.results import align, matching
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.fixture
+def tree():
+    tree = matched_tree(draws=40)
+    effect = np.random.default_rng(2).normal(size=(4, 40, 10, 3))
+    tree["posterior"]["effect"] = xr.Variable(("chain", "draw", "topic", "covariate"), effect)
+    tree["posterior"]["flipped"] = xr.Variable(
+        ("chain", "draw", "covariate", "topic"), effect.swapaxes(2, 3)
+    )
+    return tree
+
+
+def assert_same_numbering(aligned, expected):
+    for group in ("posterior", "estimates"):
+        for name in set(expected[group].variables) - {"label", "similarity"}:
+            np.testing.assert_array_equal(aligned[group][name], expected[group][name], err_msg=name)
+
+
+def test_every_variable_returns_to_the_true_numbering(tree):
+    raw = shuffled(tree)
+    assert not np.array_equal(raw["posterior"]["alpha"], tree["posterior"]["alpha"])
+    assert_same_numbering(align(raw), tree)
+
+
+def test_label_leads_back_to_the_raw_draws(tree):
+    raw = shuffled(tree)
+    aligned = align(raw)
+    label = aligned["estimates"]["label"].values
+    recovered = np.take_along_axis(raw["posterior"]["alpha"].values, label, axis=2)
+    np.testing.assert_array_equal(recovered, aligned["posterior"]["alpha"])
+
+
+def test_the_input_is_left_alone_unless_it_is_consumed(tree):
+    raw = shuffled(tree)
+    before = raw.copy(deep=True)
+    aligned = align(raw)
+    xr.testing.assert_identical(raw, before)
+    phi = raw["estimates"]["phi"].values
+    consumed = align(raw, consume=True)
+    xr.testing.assert_identical(consumed, aligned)
+    assert np.shares_memory(consumed["estimates"]["phi"].values, phi)
+
+
+def test_aligning_again_changes_nothing_and_a_subset_of_chains_can_be_aligned(tree):
+    aligned = align(shuffled(tree))
+    xr.testing.assert_identical(align(aligned), aligned)
+    subset = align(aligned.sel(chain=[1, 3]))
+    assert subset["estimates"]["reference"].sum() == 1
+    assert_same_numbering(subset, tree.sel(chain=[1, 3]))
+
+
+def test_topics_trade_places_only_within_their_group(tree):
+    tree["estimates"]["group"].values[:] = [0, 1, 0, 1, 0, 1, 0, 1, 2, 3]
+    phi = tree["estimates"]["phi"].values
+    phi[3, [8, 9]] = phi[3, [9, 8]]
+    aligned = align(shuffled(tree))
+    assert_same_numbering(aligned, tree)
+    np.testing.assert_allclose(aligned["estimates"]["similarity"][3], [1] * 8 + [0, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("poor", range(4))
+def test_the_reference_is_never_the_outlier_even_with_the_best_log_joint(poor):
+    phi = [merged(grid_topics()) if chain == poor else grid_topics() for chain in range(4)]
+    tree = matched_tree(phi, draws=10)
+    tree["sample_stats"]["log_joint"].values[poor] += 1000
+    assert not align(shuffled(tree))["estimates"]["reference"][poor]
+
+
+@pytest.mark.parametrize("better", range(2))
+def test_the_log_joint_decides_between_two_chains(better):
+    tree = matched_tree([grid_topics(), merged(grid_topics())], chains=2, draws=10)
+    tree["sample_stats"]["log_joint"].values[better] += 1000
+    assert align(shuffled(tree))["estimates"]["reference"][better]
+
+
+def test_raw_labels_do_not_decide_between_duplicate_topics():
+    tree = matched_tree([grid_topics()] * 3 + [merged(grid_topics())], draws=10)
+    first = align(shuffled(tree, seed=0))
+    for seed in range(1, 6):
+        assert_same_numbering(align(shuffled(tree, seed)), first)
+
+
+def test_similarity_is_the_bhattacharyya_coefficient_across_blocks_of_words():
+    phi = np.random.default_rng(0).dirichlet(np.full(9000, 0.1), (2, 1))
+    phi[:, :, ::7] = 0
+    found = matching.match_chains(phi, np.ones((2, 1)), np.zeros(1), np.array([1.0, 0.0]))
+    p, q = phi[:, 0] / phi[:, 0].sum(axis=1, keepdims=True)
+    assert found.similarity[1, 0] == pytest.approx(np.sqrt(p * q).sum())
+
+
+def test_results_import_no_plotting_or_sampling_library():
+    heavy = "{'arviz', 'arviz_stats', 'matplotlib', 'pymc', 'numba'}"
+    code = f"import sys, vslda_ppl.results; assert not {heavy} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from tests.synthetic_fits import (
+    CONCENTRATION,
+    fit_of,
+    grid_topics,
+    matched_tree,
+    merged,
+    shuffled,
+    true_shares,
+)
+from vslda_ppl.results import Fit
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def test_tables_recover_what_was_planted():
+    tree = matched_tree(draws=100)
+    fit = fit_of(shuffled(tree))
+    np.testing.assert_allclose(fit.topics, grid_topics(), atol=1e-7)
+    np.testing.assert_allclose(fit.background, [0] * 25 + [0.1] * 10)
+    np.testing.assert_allclose(fit.documents, tree["estimates"]["theta"][0], atol=1e-7)
+    np.testing.assert_allclose(fit.shares, true_shares(10), atol=0.002)
+    np.testing.assert_allclose(fit.alpha, tree["posterior"]["alpha"].mean(("chain", "draw")))
+    np.testing.assert_allclose(fit.stability, 1, atol=1e-6)
+    assert list(fit.topics.index) == list(fit.documents.columns) == list(range(1, 11))
+    assert list(fit.topics.columns) == list(fit.corpus.vocabulary)
+    assert list(fit.documents.index) == list(fit.corpus.ids)
+    assert fit.tau == pytest.approx(0.6)
+    assert fit.settings["sampler"]["random_seed"] == 0
+
+
+def test_a_chain_adds_only_to_the_topics_that_it_found():
+    tree = matched_tree([grid_topics()] * 3 + [merged(grid_topics())], draws=20)
+    theta = tree["estimates"]["theta"].values
+    theta[3] = np.eye(10)[1]
+    tree["estimates"]["alpha"].values[:] = np.array([1, 1, 1, 5])[:, None]
+    fit = fit_of(shuffled(tree))
+    lacking = [2, 7]
+    assert list(fit.found.columns[~fit.found.loc[3]]) == lacking
+    np.testing.assert_allclose(fit.topics, grid_topics(), atol=1e-7)
+    np.testing.assert_allclose(fit.alpha, np.where(fit.alpha.index.isin(lacking), 1, 2))
+    np.testing.assert_allclose(fit.documents.sum(axis=1), 1)
+    ratio = theta[0, :, 1] / theta[0, :, 6]
+    np.testing.assert_allclose(fit.documents[2] / fit.documents[7], ratio, rtol=1e-6)
+    assert sorted(fit.stability.nsmallest(2).index) == lacking
+
+
+def test_inclusion_pools_chains_and_one_half_is_informative():
+    tree = matched_tree(draws=10)
+    s = tree["posterior"]["s"].values
+    s[:2, :, 0], s[:3, :, 1] = 0, 0
+    tree["estimates"]["psi"].values[:3, :2] = 0.1
+    fit = fit_of(tree)
+    assert list(fit.inclusion[:3]) == [0.5, 0.25, 1]
+    assert fit.topics.loc[1, "w0"] == pytest.approx(0.25)
+    assert not fit.topics["w1"].any()
+    assert fit.background["w0"] == 0 < fit.background["w1"]
+    assert fit.background.sum() == pytest.approx(1)
+
+
+def test_selection_is_the_draw_with_the_highest_log_joint():
+    tree = matched_tree(draws=10)
+    tree["sample_stats"]["log_joint"].values[2, 7] = 0
+    tree["posterior"]["s"].values[2, 7] = np.arange(35) % 2
+    assert list(fit_of(tree).selection) == [j % 2 == 1 for j in range(35)]
+
+
+def test_top_words_are_ranked_and_their_intervals_are_the_posteriors():
+    fit = fit_of(matched_tree([[0.1, 0.6, 0.3, 0.0]], draws=5))
+    top = fit.top_words(10)
+    assert list(top["word"]) == ["w1", "w2", "w0"]
+    assert list(top["rank"]) == [1, 2, 3]
+    mean = np.array([0.6, 0.3, 0.1])
+    exact = stats.beta(CONCENTRATION * mean, CONCENTRATION * (1 - mean)).interval(0.9)
+    np.testing.assert_allclose([top["lower"], top["upper"]], exact, rtol=1e-4)
+    with pytest.raises(ValueError, match="at least 1"):
+        fit.top_words(0)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"phi": np.zeros((3, 4))},
+        {"phi": [[0.5, 0.5, 0]]},
+        {"phi": [[1.0], [1.0]]},
+        {"phi": [np.zeros((2, 2)), np.eye(2)], "chains": 2},
+        {"chains": 1},
+        {"draws": 1},
+        {"chains": 1, "draws": 1, "n_documents": 1},
+    ],
+    ids=["no topic word", "one topic", "one word", "empty chain", "one chain", "one draw", "ones"],
+)
+def test_small_cases_are_finite_and_quiet(options):
+    fit = fit_of(shuffled(matched_tree(**{"draws": 10, **options})))
+    bounds = fit.top_words()[["probability", "lower", "upper"]]
+    for table in (fit.inclusion, fit.background, fit.alpha, fit.shares, fit.stability, bounds):
+        assert np.isfinite(table.to_numpy()).all()
+    np.testing.assert_allclose(fit.documents.sum(axis=1), 1)
+    np.testing.assert_allclose(fit.topics.to_numpy().sum(axis=1), float(fit.informative.any()))
+    assert not fit.diagnose().converged
+    assert "nan" not in f"{fit} {fit.diagnose()} {fit._repr_html_()}".lower().split()
+
+
+def test_reprs_show_the_topics_and_escape_their_words():
+    fit = fit_of(matched_tree([[0.7, 0.3, 0]], draws=5, vocabulary=["<b>&", "tea", "the"]))
+    assert "<b>& tea" in repr(fit)
+    assert "4 chains of 5 draws" in repr(fit)
+    assert "&lt;b&gt;&amp; tea" in fit._repr_html_()
+    assert "<b>" not in fit._repr_html_()
+
+
+def test_a_tree_that_is_not_aligned_is_refused():
+    with pytest.raises(ValueError, match=r"vs\.sample"):
+        Fit(matched_tree(draws=2))

@@ -1,0 +1,31 @@
+"""Write a file so that a reader finds the old content or the new, never a part of either."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path, and move what was written there to `path` in one step.
+
+    The temporary file is hidden, lies in the same folder and has the same suffix. If the block
+    raises, it is removed and `path` stays as it was. Missing folders are created.
+
+    Examples
+    --------
+    >>> with replacing("words.txt") as temporary:  # doctest: +SKIP
+    ...     temporary.write_text("the")
+    """
+    target = Path(path).resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(f".partial-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)

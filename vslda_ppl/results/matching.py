@@ -1,0 +1,105 @@
+"""Match the topics of several chains, on plain arrays.
+
+The similarity of two topics is their Bhattacharyya coefficient, ``sum_j sqrt(p_j q_j)``: 1 for
+equal distributions over words, and 0 for two that share no word.
+"""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+SAME_TOPIC = 0.8
+"""The similarity from which two chains count as having found the same topic."""
+
+_WORDS_PER_BLOCK = 4096
+
+
+class Matching(NamedTuple):
+    """One numbering of the topics of all chains."""
+
+    order: np.ndarray
+    """(chain, topic): each chain's own index of the common topic."""
+    similarity: np.ndarray
+    """(chain, topic): the similarity of that topic to the reference chain's."""
+    reference: int
+    """The chain that is most like the others."""
+
+
+def match_chains(
+    phi: np.ndarray, share: np.ndarray, group: np.ndarray, log_joint: np.ndarray
+) -> Matching:
+    """Match every chain's topics to those of the most central chain, and number them by share.
+
+    Parameters
+    ----------
+    phi : (chain, topic, word) array
+        Each chain's mean topics.
+    share : (chain, topic) array
+        Their mean shares of the informative tokens.
+    group : (topic,) array
+        Topics trade places only with those that have the same number here.
+    log_joint : (chain,) array
+        Decides between chains that are equally central, as two chains always are.
+    """
+    classes = [np.flatnonzero(group == number) for number in np.unique(group)]
+    # Sorting first keeps the sampler's arbitrary labels out of every tie and rounding below.
+    start = np.array([_by_share(row, classes) for row in share])
+    partner, similarity = _match_pairs(_similarities(phi, start), classes)
+    reference = int(np.lexsort((log_joint, similarity.sum(axis=(1, 2)).round(9)))[-1])
+    order = np.take_along_axis(start, partner[reference], axis=1)
+    found = similarity[reference] >= SAME_TOPIC
+    final = _by_share(pool(np.take_along_axis(share, order, axis=1), found), classes)
+    return Matching(order[:, final], similarity[reference][:, final], reference)
+
+
+def pool(values: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """Average (chain, topic, ...) `values`, for each topic over the chains that `found` it."""
+    return np.einsum("ck,ck...->k...", found / found.sum(axis=0), values)
+
+
+def _by_share(share: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:
+    """Return the permutation that puts each class of topics in order of falling share."""
+    order = np.empty(share.size, np.intp)
+    for members in classes:
+        order[members] = members[np.argsort(-share[members], kind="stable")]
+    return order
+
+
+def _similarities(phi: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Return (chain a, chain b, topic of a, topic of b) similarities, filled in for a < b."""
+    n_chains, n_topics, _ = phi.shape
+    table = np.zeros((n_chains, n_chains, n_topics, n_topics))
+    mass = np.zeros((n_chains, n_topics))
+    chains = np.arange(n_chains)[:, None]
+    words = np.flatnonzero(phi.any(axis=(0, 1)))
+    for first in range(0, words.size, _WORDS_PER_BLOCK):
+        block = phi.take(words[first : first + _WORDS_PER_BLOCK], axis=2)[chains, order]
+        mass += block.sum(axis=2, dtype=float)
+        root = np.sqrt(block, out=block)
+        for a, b in combinations(range(n_chains), 2):
+            table[a, b] += root[a] @ root[b].T
+    # A mean topic has a mass under 1 if some draws had no informative word.
+    norm = np.sqrt(np.where(mass > 0, mass, 1.0))
+    table /= norm[:, None, :, None]
+    table /= norm[None, :, None, :]
+    empty = mass == 0
+    table[empty[:, None, :, None] & empty[None, :, None, :]] = 1.0
+    return np.minimum(table, 1.0, out=table)
+
+
+def _match_pairs(table: np.ndarray, classes: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Return, at [a, b, k], chain b's partner for topic k of chain a, and their similarity."""
+    n_chains, _, n_topics, _ = table.shape
+    topics = np.arange(n_topics)
+    partner = np.tile(topics, (n_chains, n_chains, 1))
+    similarity = np.ones(partner.shape)
+    for a, b in combinations(range(n_chains), 2):
+        match = partner[a, b]
+        for members in classes:
+            _, columns = linear_sum_assignment(table[a, b][np.ix_(members, members)], maximize=True)
+            match[members] = members[columns]
+        partner[b, a, match] = topics
+        similarity[a, b] = similarity[b, a, match] = table[a, b, topics, match]
+    return partner, similarity

@@ -1,0 +1,75 @@
+"""The fit file: one versioned netCDF file that ArviZ opens as it is."""
+
+import json
+import os
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from vslda_ppl.results.atomic import replacing
+
+FORMAT_VERSION = 1
+
+_PACKAGES = ("vslda-ppl", "pymc", "pytensor", "arviz", "numba", "numpy", "scipy", "xarray")
+_COMPRESSED = {"zlib": True, "complevel": 1, "shuffle": True, "fletcher32": True}
+_SMALLEST_COMPRESSED_BYTES = 4096  # The index of a compressed array costs about this much.
+
+
+def write_tree(idata: xr.DataTree, path: str | os.PathLike[str], *, overwrite: bool) -> None:
+    """Write `idata` atomically, stamped with the format's and the packages' versions."""
+    if Path(path).is_dir():
+        raise ValueError(f"{path} is a folder. Name a file, such as {Path(path, 'fit.nc')}.")
+    if Path(path).exists() and not overwrite:
+        raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
+    stamped = idata.copy()
+    stamped.attrs = {"versions": _versions(), **idata.attrs, "vslda_format": FORMAT_VERSION}
+    encoding = {node.path: _encoding(node) for node in stamped.subtree}
+    with replacing(path) as temporary:
+        stamped.to_netcdf(temporary, engine="h5netcdf", encoding=encoding)
+
+
+def read_tree(path: str | os.PathLike[str]) -> xr.DataTree:
+    """Read a whole fit file into memory, and close it."""
+    if Path(path).is_dir():
+        raise ValueError(f"{path} is a folder. Name the file, such as {Path(path, 'fit.nc')}.")
+    if not Path(path).exists():
+        raise FileNotFoundError(f"There is no fit at {path}.")
+    try:
+        with xr.open_datatree(Path(path), engine="h5netcdf", phony_dims="access") as idata:
+            _check_format(idata.attrs.get("vslda_format"), path)
+            return idata.load()
+    except PermissionError:
+        raise
+    except (OSError, KeyError, RuntimeError) as error:  # What h5py makes of broken structures.
+        raise ValueError(
+            f"{path} is truncated, damaged or not a vsLDA fit: {error}. "
+            "Copy it again from its source, or fit again."
+        ) from error
+
+
+def _check_format(found: int | None, path: str | os.PathLike[str]) -> None:
+    if found is None:
+        raise ValueError(
+            f"{path} is not a vsLDA fit. Only files written by Fit.save can be loaded."
+        )
+    if found > FORMAT_VERSION:
+        raise ValueError(
+            f"{path} has format {found}, which is newer than the format {FORMAT_VERSION} that "
+            "this version reads. Upgrade vslda-ppl."
+        )
+
+
+def _versions() -> str:
+    packages = {name: version(name) for name in _PACKAGES}
+    return json.dumps({"python": platform.python_version(), **packages})
+
+
+def _encoding(node: xr.DataTree) -> dict[Any, dict[str, Any]]:
+    return {
+        name: dict(_COMPRESSED)
+        for name, variable in node.to_dataset(inherit=False).variables.items()
+        if variable.dtype.kind in "biuf" and variable.nbytes >= _SMALLEST_COMPRESSED_BYTES
+    }
