@@ -3,3 +3,7 @@ from .corpus import read_corpus as read_corpus
 from .corpus import tokenize as tokenize
 from .results import Fit as Fit
 from .results import load as load
+from .plots import plot_inclusion as plot_inclusion
+from .plots import plot_stability as plot_stability
+from .plots import plot_top_words as plot_top_words
+from .plots import plot_traces as plot_traces

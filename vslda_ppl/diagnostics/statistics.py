@@ -11,7 +11,7 @@ MIN_DRAWS = 8
 MAX_ENTRIES = 200
 """Of a variable with more entries than this and than there are topics, the worst are checked."""
 
-_COLUMNS = ["variable", "entry", "r_hat", "ess_bulk"]
+_COLUMNS = ["variable", "entry", "position", "r_hat", "ess_bulk"]
 _ROUNDING_R_HAT = 1e6  # Only a variance of zero, lost to rounding, gives more.
 
 
@@ -25,6 +25,7 @@ def monitored(idata: xr.DataTree) -> dict[str, xr.DataArray]:
 def statistics(idata: xr.DataTree) -> pd.DataFrame:
     """Tabulate ``r_hat``, ``ess_bulk`` and ``passed`` for each entry of each monitored variable.
 
+    ``entry`` names the coordinates, and ``position`` is their place in the flattened variable.
     The table is empty if the chains have under `MIN_DRAWS` draws.
     """
     limit = max(MAX_ENTRIES, idata["estimates"].sizes["topic"])
@@ -34,7 +35,7 @@ def statistics(idata: xr.DataTree) -> pd.DataFrame:
         ordered = variable.transpose("chain", "draw", ...)
         draws = ordered.values.reshape(*ordered.shape[:2], -1)
         entries = np.arange(draws.shape[2]) if draws.shape[2] <= limit else _suspects(draws, limit)
-        rows += [(name, _label(ordered, i), *_judge(draws[:, :, i])) for i in entries]
+        rows += [(name, _label(ordered, i), i, *_judge(draws[:, :, i])) for i in entries]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"r_hat": float, "ess_bulk": float})
     return table.assign(passed=(table["r_hat"] < MAX_R_HAT) & (table["ess_bulk"] > MIN_ESS))
 
