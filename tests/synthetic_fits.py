@@ -53,7 +53,7 @@ def matched_tree(phi=None, *, chains=4, draws=1000, n_documents=6, vocabulary=No
     each = ("chain", "draw")
     posterior = {
         "s": ((*each, "word"), s),
-        "z": ((*each, "token"), rng.integers(n_topics + 1, size=(*shape, words.size), dtype="u1")),
+        "z": ((*each, "token"), rng.integers(n_topics + 1, size=(*shape, words.size), dtype="u2")),
         "topic_share": ((*each, "topic"), rng.dirichlet(5000 * share, shape)),
         "alpha": ((*each, "topic"), alpha),
         "tau": (each, rng.beta(600, 400, shape)),

@@ -68,18 +68,17 @@ def plot_inclusion(fit: Fit, n_labels: int = 12) -> Figure:
     figure, (axes,) = _grid(1, columns=1, size=(8, 4.8))
     for status, rows in words.groupby("status", observed=True):
         colour, marker = _STATUS_STYLES[status]
-        points = rows[["count", "inclusion"]].drop_duplicates().to_numpy().T
+        x, y = rows[["count", "inclusion"]].drop_duplicates().to_numpy().T
         label = f"{status} ({len(rows):,})"
-        axes.scatter(
-            *points, s=14, c=colour, marker=marker, alpha=0.6, label=label, rasterized=True
-        )
+        axes.scatter(x, y, s=14, c=colour, marker=marker, alpha=0.6, label=label, rasterized=True)
     for informative, height, side in ((True, 1.0, "top"), (False, 0.0, "bottom")):
         common = words["count"][words["informative"] == informative].nlargest(n_labels).index
         if len(common):
             heading = "Commonest informative:" if informative else "Commonest background:"
             text = "\n".join([heading, *map(_shorten, common)])
-            style = {"fontsize": 8, "parse_math": False, "transform": axes.transAxes}
-            axes.text(1.02, height, text, va=side, **style)
+            axes.text(
+                1.02, height, text, va=side, size=8, parse_math=False, transform=axes.transAxes
+            )
     axes.axhline(0.5, color=_GREY, linewidth=0.8, linestyle="--")
     axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -100,8 +99,8 @@ def plot_stability(fit: Fit) -> Figure:
     topics = fit.stability.index
     for position, (chain, similarity) in enumerate(fit.similarity.iterrows()):
         if chain != fit.reference_chain:
-            style = {"color": f"C{position}", "marker": "osD^v"[position % 5], "alpha": 0.8}
-            axes.scatter(similarity, topics, s=22, label=f"chain {chain}", **style)
+            colour, marker = f"C{position}", "osD^v"[position % 5]
+            axes.scatter(similarity, topics, s=22, c=colour, marker=marker, label=f"chain {chain}")
     if labelled:
         words = fit.top_words(3).groupby("topic")["word"].agg(lambda w: " ".join(map(_shorten, w)))
         labels = [f"{words.get(topic, '')}  {topic}" for topic in topics]
@@ -151,7 +150,7 @@ def plot_top_words(fit: Fit, topics: Sequence[int] | None = None, n: int = 10) -
 
 def _traces(fit: Fit) -> dict[str, np.ndarray]:
     """Return (chain, draw) values by title."""
-    stats = fit.idata["sample_stats"]
+    stats = fit.idata["sample_stats"].dataset
     names = ("log_joint", "informative_words", "informative_tokens")
     traces = {name.replace("_", " "): stats[name].values for name in names}
     table = fit.diagnose().statistics

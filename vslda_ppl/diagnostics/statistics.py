@@ -35,7 +35,7 @@ def statistics(idata: xr.DataTree) -> pd.DataFrame:
         ordered = variable.transpose("chain", "draw", ...)
         draws = ordered.values.reshape(*ordered.shape[:2], -1)
         entries = np.arange(draws.shape[2]) if draws.shape[2] <= limit else _suspects(draws, limit)
-        rows += [(name, _label(ordered, i), i, *_judge(draws[:, :, i])) for i in entries]
+        rows += [(name, _label(ordered, int(i)), i, *_judge(draws[:, :, i])) for i in entries]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype({"r_hat": float, "ess_bulk": float})
     return table.assign(passed=(table["r_hat"] < MAX_R_HAT) & (table["ess_bulk"] > MIN_ESS))
 

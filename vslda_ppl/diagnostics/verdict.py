@@ -125,7 +125,7 @@ class Verdict:
 
 def diagnose(fit: Fit) -> Verdict:
     """Judge the convergence of `fit`; `Fit.diagnose` calls this."""
-    stats = fit.idata["sample_stats"]
+    stats = fit.idata["sample_stats"].dataset
     log_joint = stats["log_joint"].values
     table = statistics(fit.idata)
     sizes = {name: draws.size // log_joint.size for name, draws in monitored(fit.idata).items()}

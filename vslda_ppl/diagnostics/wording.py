@@ -161,7 +161,8 @@ def _odd_chain(verdict: Verdict, chain: int) -> list[str]:
 def _checks(verdict: Verdict) -> list[str]:
     if verdict.statistics.empty:
         return [f"R-hat and effective sample size (ESS) need {MIN_DRAWS} draws a chain."]
-    passed, failed = [], []
+    passed: list[str] = []
+    failed: list[str] = []
     for name, rows in verdict.statistics.groupby("variable", sort=False):
         (passed if rows["passed"].all() else failed).append(_variable(name, rows))
     said = [f"R-hat must be under {MAX_R_HAT} and effective sample size (ESS) over {MIN_ESS}."]

@@ -16,9 +16,9 @@ def word_table(fit: Fit) -> pd.DataFrame:
     The chains agree on a word if all put it on the same side of an inclusion of 0.5, and it is
     neither stuck apart nor never tried.
     """
-    estimates = fit.idata["estimates"]
+    estimates = fit.idata["estimates"].dataset
     attempts, flips = estimates["attempts"].values, estimates["flips"].values
-    inclusion = fit.idata["posterior"]["s"].values.mean(axis=1)
+    inclusion = fit.idata["posterior"].dataset["s"].values.mean(axis=1)
     low, high = inclusion.min(axis=0), inclusion.max(axis=0)
     in_order_of_precedence = {
         "forced": estimates["forced"].values >= 0,

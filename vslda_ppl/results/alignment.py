@@ -89,7 +89,7 @@ def _reorder_posterior(posterior: xr.Dataset, place: np.ndarray) -> xr.Dataset:
 
 def _reorder_draws(variable: xr.Variable, place: np.ndarray) -> xr.Variable:
     axes = variable.get_axis_num(("chain", "draw", "topic"))
-    chain, draw, _ = np.indices(place.shape, sparse=True)
+    chain, draw, _ = np.ix_(*map(np.arange, place.shape))
     values = np.moveaxis(variable.values, axes, (0, 1, 2))[chain, draw, place]
     return variable.copy(deep=False, data=np.moveaxis(values, (0, 1, 2), axes))
 
