@@ -7,3 +7,9 @@ from .plots import plot_inclusion as plot_inclusion
 from .plots import plot_stability as plot_stability
 from .plots import plot_top_words as plot_top_words
 from .plots import plot_traces as plot_traces
+from .model import Labels as Labels
+from .model import Selector as Selector
+from .model import Words as Words
+from .model import build_model as build_model
+from .model import simulate as simulate
+from .synthetic import paper_corpus as paper_corpus

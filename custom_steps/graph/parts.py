@@ -1,0 +1,134 @@
+"""A model reduced to the arrays and names that the step needs."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pymc as pm
+from pytensor.graph.basic import Variable
+
+from custom_steps.graph.block import Block, find_block, find_model, refuse_readers
+from custom_steps.graph.checks import check_certain_tau, check_lengths, check_words
+from custom_steps.graph.expressions import made_by
+from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
+from custom_steps.graph.parameters import Parameters
+from custom_steps.graph.priors import Learned, learnable
+from custom_steps.graph.symmetry import exchangeable_groups
+
+
+@dataclass(frozen=True, eq=False)
+class ModelParts:
+    """What `read_model` found. Data are read at that call: after `pm.set_data`, read again.
+
+    Attributes
+    ----------
+    words, lengths
+        The vocabulary index of each token (int32), and the tokens in each document (int64).
+        They may share memory with the model, so do not write to them.
+    value_vars
+        The value variables that the step owns.
+    s_name
+        None when the selector is fixed.
+    forced
+        For each word: -1 if free, 0 if always background, 1 if always informative.
+    selection
+        "exact" or "paper".
+    learned
+        By role, the hyperparameters that the step updates.
+    parameters
+        `parameters(point)` gives every parameter by role, in float64 and in its compact shape.
+        The prior of s is logit p_j = logit(lam) + logit_offset.
+    """
+
+    words: np.ndarray
+    lengths: np.ndarray
+    n_topics: int
+    n_words: int
+    value_vars: list[Variable]
+    z_name: str
+    z_dtype: str
+    s_name: str | None
+    w_name: str
+    forced: np.ndarray
+    selection: str
+    learned: dict[str, Learned]
+    parameters: Parameters
+    _groups: np.ndarray
+
+    @property
+    def varying(self) -> frozenset[str]:
+        """The roles that depend on variables which other steps move."""
+        return frozenset(self.parameters.varying)
+
+    def topic_groups(self) -> np.ndarray:
+        """A number for each topic. Topics with equal numbers are exchangeable."""
+        return self._groups.copy()
+
+
+def owns(rv: Variable) -> bool:
+    """Whether the vsLDA step should sample this free variable."""
+    if made_by(rv, (SelectorOp, LabelsOp, WordsOp)):
+        return True
+    model = find_model(lambda candidate: candidate is rv)
+    if model is None or not any(made_by(other, LabelsOp) for other in model.free_RVs):
+        return False
+    return any(learned.name == rv.name for learned in learnable(find_block(model)).values())
+
+
+def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> ModelParts:
+    """Validate a model and read its data.
+
+    Parameters
+    ----------
+    model
+        A model with one vsLDA block.
+    claimed
+        Names of the value variables given to the step. By default, all that it can own.
+
+    Raises
+    ------
+    ValueError
+        If the step cannot sample the model exactly. The message names the cause.
+    """
+    block = find_block(model)
+    refuse_readers(block)
+    words, lengths, forced = block.words, block.lengths, block.forced
+    check_lengths(lengths)
+    check_words(words, int(lengths.sum()), forced.size)
+    learned = {
+        role: x
+        for role, x in learnable(block).items()
+        if claimed is None or x.value_name in claimed
+    }
+    value_vars = _owned(block, learned, claimed)
+    parameters = Parameters(block, learned)
+    if "tau" in parameters.fixed:
+        check_certain_tau(parameters.fixed["tau"], words, lengths, forced)
+    return ModelParts(
+        words=np.ascontiguousarray(words, dtype=np.int32),
+        lengths=lengths,
+        n_topics=block.n_topics,
+        n_words=forced.size,
+        value_vars=value_vars,
+        z_name=block.z.name,
+        z_dtype=block.z.dtype,
+        s_name=block.s.name if block.selects else None,
+        w_name=block.w.name,
+        forced=forced,
+        selection=block.s.owner.op.selection if block.selects else "exact",
+        learned=learned,
+        parameters=parameters,
+        _groups=exchangeable_groups(block, parameters),
+    )
+
+
+def _owned(
+    block: Block, learned: dict[str, Learned], claimed: Collection[str] | None
+) -> list[Variable]:
+    names = {block.z.name, *(x.value_name for x in learned.values())}
+    names |= {block.s.name} if block.selects else set()
+    if claimed is not None and (extra := set(claimed) - names):
+        raise ValueError(f"The vsLDA step cannot sample {sorted(extra)}: leave them to NUTS.")
+    if claimed is not None and (missing := names - set(claimed)):
+        raise ValueError(f"s and z move together: give {sorted(missing)} to the vsLDA step too.")
+    return [variable for variable in block.model.value_vars if variable.name in names]

@@ -1,0 +1,8 @@
+"""The vsLDA model as PyMC distributions."""
+
+from vslda_ppl.model.build import build_model
+from vslda_ppl.model.distributions import Labels, Selector, Words
+from vslda_ppl.model.provenance import corpus_of, settings_of
+from vslda_ppl.model.simulation import simulate
+
+__all__ = ["Labels", "Selector", "Words", "build_model", "corpus_of", "settings_of", "simulate"]

@@ -1,0 +1,114 @@
+"""The standard model, assembled from the public distributions."""
+
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pymc as pm
+
+from vslda_ppl.corpus import Corpus, as_corpus
+from vslda_ppl.model import defaults
+from vslda_ppl.model.arguments import as_numbers, check_n_topics, forced_words
+from vslda_ppl.model.distributions import Labels, Selector, Words
+from vslda_ppl.model.provenance import record_settings
+
+
+def build_model(
+    corpus: Corpus | Any,
+    n_topics: int,
+    *,
+    alpha: Any = None,
+    beta: Any = None,
+    gamma: Any = defaults.GAMMA,
+    lam: Any = "auto",
+    tau: Any = None,
+    word_cost: float | str = "auto",
+    selection: str = "exact",
+    informative: Iterable[str] = (),
+    background: Iterable[str] = (),
+    symmetric_alpha: bool = False,
+) -> pm.Model:
+    """Build vsLDA as an ordinary PyMC model, with variables s, z and w.
+
+    Parameters
+    ----------
+    corpus
+        A Corpus, or texts, token lists or a data frame.
+    n_topics
+        K, at most 10,000.
+    alpha, beta, gamma, lam, tau
+        A number or an array fixes the parameter, and None learns it. `alpha` is per topic, not the
+        sum. By default `lam` is 0.5 when `word_cost` is positive, and learned otherwise.
+    word_cost
+        Nats an occurrence that a word must earn to be informative:
+        logit P(s_j = 1) = logit(lam) - word_cost * count_j. This prior reads the corpus's counts,
+        so it is empirical Bayes. 0 gives the paper's prior, the default with `selection="paper"`.
+    selection
+        "exact"; "paper" for equation 7 as printed, which is biased; or "none" for plain LDA, which
+        has no use for `lam`, `word_cost`, `tau` or `gamma`. With "none", `background` is a fixed
+        stop list whose words `tau` and `gamma` model.
+    informative, background
+        Words forced in or out.
+    symmetric_alpha
+        Learn one alpha for all topics.
+
+    Examples
+    --------
+    >>> with build_model(corpus, n_topics=20):  # doctest: +SKIP
+    ...     idata = pm.sample()
+    """
+    corpus, n_topics = as_corpus(corpus), check_n_topics(n_topics)
+    if corpus.n_tokens == 0:
+        raise ValueError("The corpus is empty: no document has any words.")
+    if selection not in ("exact", "paper", "none"):
+        raise ValueError(f'selection must be "exact", "paper" or "none", not {selection!r}.')
+    word_cost = _word_cost(word_cost, selection)
+    if isinstance(lam, str) and lam == "auto":
+        lam = defaults.LAM_WITH_COST if word_cost > 0 else None
+    forced = forced_words(informative, background, corpus.vocabulary)
+    priors = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
+    settings = {
+        "n_topics": n_topics,
+        **{role: x if x is None else as_numbers(role, x).tolist() for role, x in priors.items()},
+        "word_cost": word_cost,
+        "selection": selection,
+        "informative": corpus.vocabulary[forced == 1].tolist(),
+        "background": corpus.vocabulary[forced == 0].tolist(),
+        "symmetric_alpha": bool(symmetric_alpha),
+    }
+    if (forced[corpus.word_counts > 0] == 0).all():
+        raise ValueError("Every word of the corpus is in background, which leaves none for topics.")
+    if selection == "none" and not settings["background"]:
+        tau, gamma = 1.0, defaults.GAMMA
+
+    with pm.Model(coords=corpus.coords(n_topics), model=None) as model:
+        if alpha is None:
+            dims = None if symmetric_alpha else "topic"
+            alpha = pm.Gamma("alpha", *defaults.ALPHA_PRIOR, dims=dims)
+        beta = pm.Gamma("beta", *defaults.BETA_PRIOR) if beta is None else beta
+        gamma = pm.Gamma("gamma", *defaults.GAMMA_PRIOR) if gamma is None else gamma
+        tau = pm.Beta("tau", *defaults.TAU_PRIOR) if tau is None else tau
+        if selection == "none":
+            s = pm.Data("s", (forced != 0).astype(np.int8), dims="word")
+        else:
+            s = Selector(
+                "s",
+                pm.Beta("lam", *defaults.LAM_PRIOR) if lam is None else lam,
+                logit_offset=-word_cost * corpus.word_counts if word_cost else 0.0,
+                informative=settings["informative"],
+                background=settings["background"],
+                selection=selection,
+            )
+        z = Labels("z", alpha, tau, corpus.lengths)
+        Words("w", z, s, beta, gamma, observed=corpus)
+    record_settings(model, settings)
+    return model
+
+
+def _word_cost(word_cost: Any, selection: str) -> float:
+    if isinstance(word_cost, str) and word_cost == "auto":
+        return defaults.WORD_COST if selection == "exact" else 0.0
+    if not isinstance(word_cost, Real) or not 0 <= float(word_cost) < np.inf:
+        raise ValueError(f"word_cost must be a finite number, 0 or more, not {word_cost!r}.")
+    return float(word_cost)

@@ -1,0 +1,109 @@
+"""The random variables beneath the three distributions: draws, log densities, starting values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pytensor
+import pytensor.tensor as pt
+from pymc.distributions.dist_math import check_parameters
+from pymc.distributions.distribution import _support_point
+from pymc.logprob.abstract import _logprob
+from pytensor.tensor import TensorVariable
+
+from custom_steps.graph.block import Block, find_model
+from custom_steps.graph.expressions import current_value, made_by
+from custom_steps.graph.ops import FREE, LabelsOp, SelectorOp, WordsOp
+from vslda_ppl.model.density_op import CollapsedDensity
+from vslda_ppl.model.generative import draw_labels, draw_selector, draw_words
+
+
+class SelectorRV(SelectorOp):
+    name = "selector"
+    _print_name = ("Selector", r"\operatorname{Selector}")
+
+    def _supp_shape_from_params(self, dist_params: Any, param_shapes: Any = None) -> Any:
+        return (dist_params[2].shape[0],)
+
+    def rng_fn(self, rng: np.random.Generator, *args: Any) -> Any:
+        return draw_selector(rng, *args[:-1])
+
+
+class LabelsRV(LabelsOp):
+    name = "labels"
+    _print_name = ("Labels", r"\operatorname{Labels}")
+
+    def _supp_shape_from_params(self, dist_params: Any, param_shapes: Any = None) -> Any:
+        return (dist_params[2].sum(),)
+
+    def rng_fn(self, rng: np.random.Generator, *args: Any) -> Any:
+        return draw_labels(rng, *args[:-1])
+
+
+class WordsRV(WordsOp):
+    name = "words"
+    _print_name = ("Words", r"\operatorname{Words}")
+
+    def _supp_shape_from_params(self, dist_params: Any, param_shapes: Any = None) -> Any:
+        return (dist_params[0].shape[0],)
+
+    def rng_fn(self, rng: np.random.Generator, *args: Any) -> Any:
+        return draw_words(rng, *args[:-1])
+
+
+def make_variable(kind: type, inputs: Sequence[TensorVariable], **properties: Any) -> Any:
+    """One random vector. Its signature follows the inputs, so they stay in their compact shapes."""
+    axes = (",".join(f"d{i}{axis}" for axis in range(x.ndim)) for i, x in enumerate(inputs))
+    op = kind(signature=",".join(f"({names})" for names in axes) + "->(n)", **properties)
+    return op(*inputs, rng=pt.random.shared_rng(seed=None), return_next_rng=True)[1]
+
+
+@_logprob.register(SelectorRV)
+def _selector_logp(op: SelectorRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
+    (s,), (lam, logit_offset, forced) = values, inputs
+    logit_p = pt.log(lam) - pt.log1p(-lam) + logit_offset
+    free = pt.eq(forced, FREE)
+    possible = pt.switch(free, pt.eq(s, 0) | pt.eq(s, 1), pt.eq(s, forced))
+    terms = pt.switch(free, -pt.softplus(pt.switch(s, -logit_p, logit_p)), 0)
+    total = pt.switch(possible, terms, -np.inf).sum()
+    return check_parameters(total, lam >= 0, lam <= 1, msg="0 <= p <= 1")
+
+
+@_logprob.register(LabelsRV)
+def _labels_logp(op: LabelsRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
+    alpha, tau, lengths, n_topics = inputs
+    return CollapsedDensity("labels").make_node(*values, lengths, n_topics, alpha, tau).outputs[0]
+
+
+@_logprob.register(WordsRV)
+def _words_logp(op: WordsRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
+    return CollapsedDensity("words").make_node(*values, *inputs).outputs[0]
+
+
+@_support_point.register(SelectorRV)
+def _selector_start(op: SelectorRV, rv: Any, rng: Any, size: Any, *inputs: Any) -> Any:
+    """Every word is informative unless it is forced out."""
+    return pt.neq(inputs[2], 0)
+
+
+@_support_point.register(LabelsRV)
+def _labels_start(op: LabelsRV, rv: Any, rng: Any, size: Any, *inputs: Any) -> Any:
+    """One topic for each document, and 0 where the word is forced out.
+
+    The words are a child of z, so they have to be looked up in the model.
+    """
+    lengths, n_topics = map(current_value, inputs[2:])
+    z = np.repeat((np.arange(lengths.size) % n_topics + 1).astype(rv.dtype), lengths)
+    model = find_model(lambda candidate: candidate.owner.op is op)
+    for w in [] if model is None else model.observed_RVs:
+        if made_by(w, WordsOp) and (block := Block(model, w)).z.name == rv.name:
+            allowed = block.forced != 0
+            if not allowed.all() and block.words.shape == z.shape:
+                z *= allowed.take(block.words, mode="clip")
+    return pytensor.shared(z, borrow=True)
+
+
+@_support_point.register(WordsRV)
+def _words_start(op: WordsRV, rv: Any, rng: Any, size: Any, *inputs: Any) -> Any:
+    z, s = inputs[:2]
+    return pt.switch(z > 0, pt.argmax(s), pt.argmin(s))
