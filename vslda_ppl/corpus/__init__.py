@@ -1,7 +1,7 @@
 """Documents as sequences of word indices, and the ways to get them from files and from Python."""
 
 from vslda_ppl.corpus.container import Corpus, as_corpus
-from vslda_ppl.corpus.reading import read_corpus
+from vslda_ppl.corpus.reading import FORMATS, read_corpus
 from vslda_ppl.corpus.tokenizer import tokenize
 
-__all__ = ["Corpus", "as_corpus", "read_corpus", "tokenize"]
+__all__ = ["FORMATS", "Corpus", "as_corpus", "read_corpus", "tokenize"]

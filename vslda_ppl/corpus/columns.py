@@ -43,6 +43,11 @@ def choose_columns(
     return (_only_prose(frame, ids) if text is None else text), ids
 
 
+def choice_notes(name: Any, asked: Hashable | None) -> list[str]:
+    """Return a note on the text column, unless its name made it the obvious one."""
+    return [] if asked is not None or canonical(name) == "text" else [f"text column: {name!r}"]
+
+
 def _named(names: list[Any], asked: Hashable | None, usual: str, option: str) -> int | None:
     wanted = usual if asked is None else asked
     found = [i for i, name in enumerate(names) if asked is not None and name == asked]

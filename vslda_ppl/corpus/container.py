@@ -40,6 +40,8 @@ class Corpus:
         The start of each text, or "".
     pruned : Series
         The words removed from the vocabulary, with their counts when they were removed.
+    notes : tuple of str
+        What the reader chose or skipped, such as a title above the header.
     """
 
     words: np.ndarray
@@ -49,6 +51,7 @@ class Corpus:
     metadata: pd.DataFrame
     excerpts: pd.Index
     pruned: pd.Series
+    notes: tuple[str, ...]
 
     def __init__(
         self,
@@ -59,6 +62,7 @@ class Corpus:
         metadata: Any = None,
         excerpts: Iterable[str] | None = None,
         pruned: pd.Series | None = None,
+        notes: Iterable[str] = (),
     ) -> None:
         vocabulary = fields.vocabulary(vocabulary)
         words, offsets = fields.tokens(words, offsets, len(vocabulary))
@@ -73,6 +77,7 @@ class Corpus:
                 [""] * size if excerpts is None else excerpts, size, "excerpts"
             ),
             pruned=fields.pruned([], []) if pruned is None else pruned,
+            notes=tuple(notes),
         )
 
     @classmethod
@@ -147,7 +152,7 @@ class Corpus:
         *,
         metadata: Any = None,
     ) -> Corpus:
-        """Take a gensim bag-of-words corpus and its ``Dictionary``, or any mapping of id to word."""
+        """Take a gensim bag-of-words corpus and its ``Dictionary``, which maps ids to words."""
         vocabulary = fields.vocabulary(dictionary)
         matrix = counts.from_pairs(corpus, len(vocabulary))
         return cls.from_counts(matrix, vocabulary, ids, metadata=metadata)
@@ -179,10 +184,11 @@ class Corpus:
         metadata = frame.iloc[:, [i for i in range(frame.shape[1]) if i not in (text, named)]]
         cells = frame.iloc[:, text]
         if any(map(columns.is_token_list, cells)):
-            return cls.from_tokens(cells, ids, metadata=metadata).prune(min_count)
-        return cls.from_texts(
-            cells, ids, metadata=metadata, min_count=min_count, pretokenized=pretokenized
-        )
+            corpus = cls.from_tokens(cells, ids, metadata=metadata)
+        else:
+            corpus = cls.from_texts(cells, ids, metadata=metadata, pretokenized=pretokenized)
+        notes = columns.choice_notes(frame.columns[text], text_column)
+        return replace(corpus, notes=tuple(notes)).prune(min_count)
 
     @property
     def n_documents(self) -> int:
@@ -306,6 +312,7 @@ class Corpus:
             "metadata": storage.pack_frame(self.metadata),
             "excerpts": storage.pack(list(self.excerpts)),
             "pruned": storage.pack([list(self.pruned.index), self.pruned.tolist()]),
+            "notes": storage.pack(list(self.notes)),
         }
         arrays = {name: (f"{name}_byte", data) for name, data in packed.items()}
         return xr.Dataset(
@@ -324,6 +331,7 @@ class Corpus:
             storage.unpack_frame(dataset["metadata"].to_numpy(), len(lengths)),
             storage.unpack(dataset["excerpts"].to_numpy()),
             fields.pruned(*storage.unpack(dataset["pruned"].to_numpy())),
+            storage.unpack(dataset["notes"].to_numpy()),
         )
 
     def __len__(self) -> int:

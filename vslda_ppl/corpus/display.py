@@ -36,7 +36,7 @@ def as_text(corpus: "Corpus") -> str:
         )
     if len(corpus.metadata.columns):
         lines.append(f"metadata: {listing(list(corpus.metadata.columns))}")
-    return "\n  ".join(lines)
+    return "\n  ".join([*lines, *corpus.notes])
 
 
 def as_html(corpus: "Corpus") -> str:

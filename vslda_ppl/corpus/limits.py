@@ -20,9 +20,9 @@ def check_size(n_tokens: float, n_words: int) -> None:
         )
 
 
-def check_memory(n_tokens: float, n_documents: int) -> None:
+def check_memory(n_tokens: float, n_documents: int, bytes_per_token: int = 4) -> None:
     """Refuse to build a corpus that the free memory cannot hold."""
-    needed = 4 * n_tokens + 100 * n_documents
+    needed = bytes_per_token * n_tokens + 100 * n_documents
     available = psutil.virtual_memory().available
     if needed > available:
         raise ValueError(

@@ -1,24 +1,154 @@
-"""Read a corpus from a file."""
+"""Read a corpus from a file or a folder."""
 
-import gzip
-import json
+import codecs
+from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 
-import pandas as pd
-
+from vslda_ppl.corpus.columns import ID_OPTION, TEXT_OPTION
 from vslda_ppl.corpus.container import Corpus
+from vslda_ppl.corpus.formats import bags, delimited, jsonl, naming, parquet, plain, xlsx
+from vslda_ppl.corpus.formats.source import ENCODING_OPTION, FORMAT_OPTION, Source
+
+READERS: dict[str, Callable[[Source], Corpus]] = {
+    "csv": delimited.read_csv,
+    "tsv": delimited.read_tsv,
+    "xlsx": xlsx.read_xlsx,
+    "parquet": parquet.read_parquet,
+    "jsonl": jsonl.read_jsonl,
+    "lines": plain.read_lines,
+    "mallet": plain.read_mallet,
+    "folder": plain.read_folder,
+    "ldac": bags.read_ldac,
+    "uci": bags.read_uci,
+}
+FORMATS = tuple(READERS)
 
 
 def read_corpus(
     path: str | PathLike[str],
     *,
+    format: str | None = None,
     text_column: str | None = None,
     id_column: str | None = None,
     encoding: str = "utf-8",
     min_count: int = 1,
+    pretokenized: bool = False,
+    header: bool = True,
+    sheet: str | None = None,
+    vocabulary: str | PathLike[str] | None = None,
 ) -> Corpus:
-    """Read a JSON Lines file."""
-    opener = gzip.open if str(path).endswith(".gz") else open
-    with opener(path, "rt", encoding=encoding) as lines:
-        frame = pd.DataFrame([json.loads(line) for line in lines if line.strip()])
-    return Corpus.from_frame(frame, text_column, id_column, min_count=min_count)
+    """Read documents from a file, which may be gzipped, or from a folder.
+
+    Documents keep their order, and empty ones their row. Without ids they are numbered from 1.
+
+    Parameters
+    ----------
+    path : str or path
+    format : str, optional
+        "csv", "tsv", "xlsx", "parquet", "jsonl", "lines", "mallet", "folder", "ldac" or "uci".
+        By default it follows from the extension.
+    text_column : str, optional
+        In any case. By default "text", or the only column that could hold the texts.
+    id_column : str, optional
+        By default "id", if there is one. All other columns become `Corpus.metadata`.
+    encoding : str
+        Of a text file. It is never guessed.
+    min_count : int
+        Prune the words that occur less often than this. By default nothing is pruned.
+    pretokenized : bool
+        Split texts at white space only, and keep the tokens as they are.
+    header : bool
+        False for a table without a header, whose columns are then "1", "2" and so on.
+    sheet : str, optional
+        The sheet of a workbook in which several could hold the documents.
+    vocabulary : str or path, optional
+        The word list of an LDA-C or UCI file. By default it is looked for beside that file.
+
+    Raises
+    ------
+    ValueError
+        If the file is ambiguous, malformed or without words. The message names the mend.
+    FileNotFoundError
+        If the path, or a vocabulary that it needs, does not exist.
+    """
+    _check_encoding(encoding)
+    word_list = None if vocabulary is None else Path(vocabulary).expanduser()
+    options = (encoding, text_column, id_column, header, sheet, word_list, pretokenized)
+    source = Source(_existing(path), *options)
+    try:
+        corpus = _read(source, format)
+        if min_count != 1:
+            corpus = corpus.prune(min_count)
+        _check_not_empty(corpus, min_count)
+    except ValueError as error:
+        raise ValueError(f"Cannot read {path}. {error}") from None
+    return replace(corpus, notes=tuple(source.notes))
+
+
+def _existing(path: str | PathLike[str]) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise ValueError(
+            f"read_corpus takes a path, not a {type(path).__name__}. For documents in memory, "
+            "use Corpus.from_texts or Corpus.from_frame."
+        )
+    found = Path(path).expanduser()
+    if path == "" or not found.exists():
+        raise FileNotFoundError(f"There is no file or folder {str(path)!r}.")
+    if not (found.is_file() or found.is_dir()):
+        raise ValueError(f"{path} is a pipe or a device. Save its content to a file first.")
+    return found
+
+
+def _check_encoding(encoding: str) -> None:
+    try:
+        "".encode(codecs.lookup(encoding).name)
+    except LookupError:
+        raise ValueError(
+            f"{encoding!r} is not an encoding. Set {ENCODING_OPTION} to a name such as utf-8, "
+            "cp1252 or utf-16."
+        ) from None
+
+
+def _read(source: Source, format: str | None) -> Corpus:
+    if format is not None and format not in READERS:
+        raise ValueError(f"{FORMAT_OPTION} must be one of {', '.join(FORMATS)}, not {format!r}.")
+    if source.path.is_dir() and format in (None, "ldac", "uci"):
+        source = replace(source, path=naming.counts_file(source.path) or source.path)
+    format = format or naming.infer_format(source)
+    if source.path.is_dir() != (format == "folder"):
+        kind = "folder" if source.path.is_dir() else "file"
+        raise ValueError(f"It is a {kind}, so {FORMAT_OPTION} cannot be {format}.")
+    _check_options(source, format)
+    return READERS[format](source)
+
+
+def _check_options(source: Source, format: str) -> None:
+    """Refuse an option that the format would ignore."""
+    grids = ["csv", "tsv", "xlsx"]
+    tables = [*grids, "parquet", "jsonl"]
+    for option, given, formats in [
+        (TEXT_OPTION, source.text_column is not None, tables),
+        (ID_OPTION, source.id_column is not None, tables),
+        ("header=False (--no-header)", not source.header, grids),
+        (xlsx.SHEET_OPTION, source.sheet is not None, ["xlsx"]),
+        (bags.VOCABULARY_OPTION, source.vocabulary is not None, ["ldac", "uci"]),
+    ]:
+        if given and format not in formats:
+            raise ValueError(
+                f"{option} applies to {', '.join(formats)}, not to the format {format}. "
+                f"Leave it out, or set {FORMAT_OPTION}."
+            )
+
+
+def _check_not_empty(corpus: Corpus, min_count: int) -> None:
+    if not corpus.n_documents:
+        raise ValueError("It is empty: there are no documents.")
+    if not corpus.n_tokens and corpus.pruned.any():
+        raise ValueError(f"No word occurs {min_count} times. Lower min_count= (--min-count).")
+    if not corpus.n_tokens:
+        raise ValueError(
+            f"Every document is empty of words, which are runs of letters. Check {TEXT_OPTION}, "
+            "or pass pretokenized=True (--pretokenized) if the tokens are numbers or symbols."
+        )
