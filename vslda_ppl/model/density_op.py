@@ -56,7 +56,7 @@ def _evaluate(kind: str, inputs: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]
     return tuple(np.asarray(x, np.float64, order="C") for x in _DENSITIES[kind](*inputs))
 
 
-_OUTPUTS = numba.types.Tuple([numba.types.Array(numba.float64, ndim, "C") for ndim in range(3)])
+_OUTPUTS = numba.types.Tuple([numba.types.Array(numba.float64, ndim, "C") for ndim in (0, 2, 1)])
 
 
 @register_funcify_default_op_cache_key(CollapsedDensity)
@@ -70,4 +70,4 @@ def _call_from_numba(op: CollapsedDensity, **_: Any) -> tuple[Callable[..., Any]
             outputs = _evaluate(kind, (first, second, third, matrix, vector))
         return outputs
 
-    return density, 1  # The version in PyTensor's cache key: raise it when `density` changes.
+    return density, 3  # The version in PyTensor's cache key: raise it when `density` changes.
