@@ -13,3 +13,14 @@ from .model import Words as Words
 from .model import build_model as build_model
 from .model import simulate as simulate
 from .synthetic import paper_corpus as paper_corpus
+from .evaluation import HeldOut as HeldOut
+from .evaluation import KChoice as KChoice
+from .evaluation import choose_k as choose_k
+from .evaluation import coherence as coherence
+from .evaluation import exclusivity as exclusivity
+from .evaluation import heldout as heldout
+from .evaluation import jaccard as jaccard
+from .evaluation import matched_kl as matched_kl
+from .evaluation import score_topics as score_topics
+from .evaluation import transform as transform
+from .evaluation import word_statistics as word_statistics

@@ -1,0 +1,1 @@
+"""The arithmetic of inference on new documents, in NumPy and numba alone."""

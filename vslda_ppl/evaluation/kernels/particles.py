@@ -1,0 +1,275 @@
+"""Particles that read a document token by token, under fixed topics.
+
+``rows[w, k]`` is proportional to the probability of word w under topic k. A particle is one
+labelling of the tokens read so far, and with theta summed out the next token has
+
+    p(z = k, w | labels so far) = rows[w, k] * (alpha_k + n_k) / (A + tokens so far).
+
+The sum over k is the particle's prediction of the token. The product, over tokens, of the
+particles' mean prediction estimates the document's likelihood. With weights, this is a fully
+adapted particle filter, and unbiased. Without, it is the left-to-right estimator. Either may
+refresh its particles by Gibbs sweeps, which leave the posterior of the labels so far invariant.
+
+The weighted filter also looks ahead, or it would miss a rare topic that only later tokens confirm.
+It adds to alpha a share of the counts that the unread tokens are expected to bring, and takes them
+away again, with the matching weights, as it reads. The last stage has the true alpha, so a poor
+guess costs variance and never bias.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import intrinsic
+
+from custom_steps.kernels.jit import kernel
+from custom_steps.kernels.lanes import WIDTH, load, pointer, splat, store, table
+from vslda_ppl.evaluation.kernels.stream import fill_uniform, restart, shuffle, uniform
+
+_EM_STEPS = 10
+_LOOK_AHEAD = 0.25  # less than 1, because the expected counts are only a guess
+
+
+class Particles(NamedTuple):
+    """P particles, a multiple of WIDTH, with their working space."""
+
+    labels: np.ndarray  # (longest document, P) uint16
+    counts: np.ndarray  # (K, P) float32: n_k, kept apart from alpha, which rounding would erase
+    weights: np.ndarray  # (P,) float64, summing to 1
+    drawn: np.ndarray  # (P,) float32: the last draw's labels
+    running: np.ndarray  # (K, P) float32: the last draw's running sums over k
+    stream: np.ndarray  # (1,) uint64
+
+    @classmethod
+    def allocate(cls, particles: int, n_topics: int, longest: int) -> "Particles":
+        """Room for at least that many particles, on documents up to ``longest`` tokens."""
+        drawn = table(1, particles, np.float32)[0]
+        return cls(
+            labels=np.empty((longest, drawn.size), np.uint16),
+            counts=table(n_topics, particles, np.float32),
+            weights=np.empty(drawn.size),
+            drawn=drawn,
+            running=table(n_topics, particles, np.float32),
+            stream=np.empty(1, np.uint64),
+        )
+
+
+@intrinsic
+def _at_most(typing: Any, left: Any, right: Any) -> Any:
+    """1 in the lanes where ``left <= right``, and 0 in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.uitofp(builder.fcmp_ordered("<=", *args), args[0].type)
+
+    return left(left, right), generate
+
+
+@kernel(allocates=False)
+def _draw(swarm: Particles, row: np.ndarray, alpha: np.ndarray) -> None:
+    """Draw a label for each particle, in proportion to row_k * (alpha_k + n_k).
+
+    Each lane of a vector is one particle.
+    """
+    n_topics, size = swarm.counts.shape
+    fill_uniform(swarm.stream, swarm.drawn)
+    counts, running = pointer(swarm.counts, 0), pointer(swarm.running, 0)
+    drawn = pointer(swarm.drawn, 0)
+    for p in range(0, size, WIDTH):
+        total = splat(0.0)
+        for k in range(n_topics):
+            total = total + splat(row[k]) * (splat(alpha[k]) + load(counts, k * size + p))
+            store(running, k * size + p, total)
+        threshold = load(drawn, p) * total
+        label = splat(0.0)
+        for k in range(n_topics - 1):
+            label = label + _at_most(load(running, k * size + p), threshold)
+        store(drawn, p, label)
+
+
+@kernel(allocates=False)
+def _assign(swarm: Particles, token: int) -> None:
+    """Give a token the labels last drawn."""
+    for p in range(swarm.drawn.size):
+        k = np.uint16(swarm.drawn[p])
+        swarm.labels[token, p] = k
+        swarm.counts[k, p] += np.float32(1)
+
+
+@kernel(allocates=False)
+def _sweep(swarm: Particles, words: np.ndarray, rows: np.ndarray, alpha: np.ndarray) -> None:
+    """One Gibbs sweep of every particle over ``words``."""
+    for token in range(words.size):
+        for p in range(swarm.drawn.size):
+            swarm.counts[swarm.labels[token, p], p] -= np.float32(1)
+        _draw(swarm, rows[words[token]], alpha)
+        _assign(swarm, token)
+
+
+@kernel
+def _resample(swarm: Particles, n_read: int) -> None:
+    """Systematic resampling, in place: spare copies overwrite the particles that die."""
+    size = swarm.weights.size
+    copies = np.zeros(size, np.int64)
+    parent, reached, offset = 0, swarm.weights[0], uniform(swarm.stream)
+    for p in range(size):
+        while reached * size <= p + offset and parent < size - 1:
+            parent += 1
+            reached += swarm.weights[parent]
+        copies[parent] += 1
+    parent = 0
+    for p in range(size):
+        if copies[p] == 0:
+            while copies[parent] < 2:
+                parent += 1
+            copies[parent] -= 1
+            for k in range(swarm.counts.shape[0]):
+                swarm.counts[k, p] = swarm.counts[k, parent]
+            for token in range(n_read):
+                swarm.labels[token, p] = swarm.labels[token, parent]
+        swarm.weights[p] = 1.0 / size
+
+
+@kernel(fastmath=True, allocates=False)
+def _weigh(swarm: Particles, weighted: bool) -> tuple[float, bool]:
+    """Average the totals in ``running[-1]`` and, if ``weighted``, multiply the weights by them.
+
+    Also tell whether the effective number of particles has fallen below half.
+    """
+    weights, totals, mean, squares = swarm.weights, swarm.running[-1], 0.0, 0.0
+    for p in range(weights.size):
+        mean += weights[p] * totals[p]
+    if not weighted:
+        return mean, False
+    for p in range(weights.size):
+        weights[p] *= totals[p] / mean
+        squares += weights[p] ** 2
+    return mean, squares * weights.size > 2
+
+
+@kernel
+def _change_prior(swarm: Particles, old: np.ndarray, new: np.ndarray, n_read: int) -> float:
+    """Reweight the particles from one alpha to another, and return the log of the mean factor.
+
+    A particle's factor is the product over k of (new_k + i) / (old_k + i) for i below n_k.
+    """
+    log_factors, by_count = np.zeros(swarm.weights.size), np.zeros(n_read + 1)
+    for k in range(old.size):
+        known = 0
+        for p in range(log_factors.size):
+            count = int(swarm.counts[k, p])
+            while known < count:
+                ratio = (np.float64(new[k]) + known) / (np.float64(old[k]) + known)
+                by_count[known + 1] = by_count[known] + np.log(ratio)
+                known += 1
+            log_factors[p] += by_count[count]
+    largest = -np.inf
+    for p in range(log_factors.size):
+        log_factors[p] += np.log(swarm.weights[p])
+        largest = max(largest, log_factors[p])
+    for p in range(log_factors.size):
+        swarm.running[-1, p] = np.exp(log_factors[p] - largest)
+        swarm.weights[p] = 1.0
+    mean, uneven = _weigh(swarm, True)
+    if uneven:
+        _resample(swarm, n_read)
+    return largest + np.log(mean)
+
+
+@kernel(fastmath=True, allocates=False)
+def _add_expected(
+    counts: np.ndarray, words: np.ndarray, rows: np.ndarray, theta: np.ndarray, sign: float
+) -> None:
+    """Add ``sign`` times the topic counts that ``words`` are expected to have, given theta."""
+    for word in words:
+        total = np.float32(0)
+        for k in range(theta.size):
+            total += rows[word, k] * theta[k]
+        scale = np.float32(sign) / total
+        for k in range(theta.size):
+            counts[k] += rows[word, k] * theta[k] * scale
+
+
+@kernel
+def _guess(words: np.ndarray, rows: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A rough, unnormalised theta by a few EM steps, and the topic counts expected under it."""
+    theta, counts = np.empty_like(alpha), np.ones_like(alpha)
+    for _ in range(_EM_STEPS):
+        for k in range(alpha.size):
+            theta[k], counts[k] = alpha[k] + counts[k], 0
+        _add_expected(counts, words, rows, theta, 1.0)
+    return theta, counts
+
+
+@kernel
+def _read(
+    swarm: Particles,
+    words: np.ndarray,
+    rows: np.ndarray,
+    alpha: np.ndarray,
+    weighted: bool,
+    growth: float,
+) -> float:
+    """Read one document, and return the log of its estimated likelihood.
+
+    The document is read in stages that each begin with a sweep, and multiply the tokens read by
+    ``growth``. Above 1, that costs at most growth / (growth - 1) sweeps of the whole document.
+    """
+    swarm.counts[:] = 0
+    swarm.weights[:] = 1.0 / swarm.weights.size
+    theta, to_come = _guess(words if weighted else words[:0], rows, alpha)
+    concentration = 0.0
+    for k in range(alpha.size):
+        concentration += alpha[k]
+    prior, log_likelihood, start = alpha, 0.0, 0
+    while start < words.size:
+        end = max(start + 1, int(min(words.size, growth * max(start, 1))))
+        if weighted:
+            _add_expected(to_come, words[start:end], rows, theta, -1.0)
+            old, prior = prior, alpha.copy()
+            for k in range(alpha.size if end < words.size else 0):
+                prior[k] += _LOOK_AHEAD * max(to_come[k], 0)
+            log_likelihood += _change_prior(swarm, old, prior, start)
+        _sweep(swarm, words[:start], rows, prior)
+        for token in range(start, end):
+            _draw(swarm, rows[words[token]], prior)
+            mean, uneven = _weigh(swarm, weighted)
+            log_likelihood += np.log(mean / (concentration + token))
+            if uneven:
+                _resample(swarm, token)
+                _draw(swarm, rows[words[token]], prior)  # so that copies part at once
+            _assign(swarm, token)
+        start = end
+    return log_likelihood
+
+
+@kernel
+def infer(
+    swarm: Particles,
+    words: np.ndarray,
+    offsets: np.ndarray,
+    word_ids: np.ndarray,
+    rows: np.ndarray,
+    alpha: np.ndarray,
+    weighted: bool,
+    growth: float,
+    sweeps: int,
+    seed: np.uint64,
+    log_likelihood: np.ndarray,
+    topic_counts: np.ndarray,
+) -> None:
+    """Fill in each document's log-likelihood, and its mean n_k over ``sweeps`` further sweeps.
+
+    ``words`` index ``rows``, and ``word_ids`` names each row in the whole vocabulary. The weighted
+    filter shuffles ``words`` in place: any order is unbiased, and a random one has no change of
+    subject halfway for the particles to be caught out by.
+    """
+    for d in range(offsets.size - 1):
+        document = words[offsets[d] : offsets[d + 1]]
+        restart(swarm.stream, seed, word_ids[document])
+        if weighted:
+            shuffle(swarm.stream, document)
+        log_likelihood[d] = _read(swarm, document, rows, alpha, weighted, growth)
+        for _ in range(sweeps):
+            _sweep(swarm, document, rows, alpha)
+            for k in range(alpha.size):
+                for p in range(swarm.weights.size):
+                    topic_counts[d, k] += swarm.weights[p] * swarm.counts[k, p] / sweeps

@@ -1,0 +1,50 @@
+"""A SplitMix64 random stream for each document, seeded by the document's own words.
+
+A generator shared by all documents would make a result depend on the documents before it.
+"""
+
+import numpy as np
+
+from custom_steps.kernels.jit import kernel
+
+_STEP = np.uint64(0x9E3779B97F4A7C15)
+
+
+@kernel(inline="always")
+def _mix(x: np.uint64) -> np.uint64:
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+@kernel
+def restart(stream: np.ndarray, seed: np.uint64, words: np.ndarray) -> None:
+    """Set the one-element uint64 ``stream`` from a seed and a document."""
+    for word in words:
+        seed = _mix(seed + _STEP + np.uint64(word))
+    stream[0] = seed
+
+
+@kernel(inline="always")
+def uniform(stream: np.ndarray) -> float:
+    """One float64 from [0, 1)."""
+    stream[0] += _STEP
+    return np.int64(_mix(stream[0]) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel(inline="always")
+def fill_uniform(stream: np.ndarray, out: np.ndarray) -> None:
+    """Fill a float32 array from [0, 1)."""
+    state = stream[0]
+    for i in range(out.size):
+        state += _STEP
+        out[i] = np.float32(np.int32(_mix(state) >> np.uint64(40))) * np.float32(2.0**-24)
+    stream[0] = state
+
+
+@kernel
+def shuffle(stream: np.ndarray, items: np.ndarray) -> None:
+    """Fisher and Yates's shuffle, in place."""
+    for i in range(1, items.size):
+        j = int(uniform(stream) * (i + 1))
+        items[i], items[j] = items[j], items[i]
