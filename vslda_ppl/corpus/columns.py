@@ -63,11 +63,11 @@ def _named(names: list[Any], asked: Hashable | None, usual: str, option: str) ->
 
 
 def _only_prose(frame: pd.DataFrame, ids: int | None) -> int:
-    """Return the one column that can be the text: the only one with words, or with sentences."""
+    """Return the one column that can be the text: the only one with sentences, or phrases."""
     sample = frame.iloc[:: len(frame) // SAMPLE_ROWS + 1]
     sizes = {i: _mean_words(sample.iloc[:, i]) for i in range(frame.shape[1]) if i != ids}
-    worded = [i for i, size in sizes.items() if size > 0]
-    candidates = [i for i in worded if sizes[i] >= 3] or worded or list(sizes)
+    phrases = [i for i, size in sizes.items() if size > 1]
+    candidates = [i for i in phrases if sizes[i] >= 3] or phrases or list(sizes)
     if len(candidates) != 1:
         names = [frame.columns[i] for i in candidates] or list(frame.columns)
         raise ValueError(

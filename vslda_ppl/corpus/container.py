@@ -64,13 +64,13 @@ class Corpus:
         pruned: pd.Series | None = None,
         notes: Iterable[str] = (),
     ) -> None:
-        vocabulary = fields.vocabulary(vocabulary)
-        words, offsets = fields.tokens(words, offsets, len(vocabulary))
+        index = fields.vocabulary(vocabulary)
+        words, offsets = fields.tokens(words, offsets, len(index))
         size = len(offsets) - 1
         vars(self).update(
             words=words,
             offsets=offsets,
-            vocabulary=vocabulary,
+            vocabulary=index,
             ids=fields.per_document(range(size) if ids is None else ids, size, "ids"),
             metadata=fields.metadata(metadata, size),
             excerpts=fields.per_document(
@@ -140,8 +140,8 @@ class Corpus:
         `vocabulary` names the columns, in order or as a mapping between words and column numbers.
         Words that never occur are kept.
         """
-        vocabulary = fields.vocabulary(vocabulary)
-        return cls(*counts.expand(matrix, len(vocabulary)), vocabulary, ids, metadata)
+        index = fields.vocabulary(vocabulary)
+        return cls(*counts.expand(matrix, len(index)), index, ids, metadata)
 
     @classmethod
     def from_gensim(
@@ -235,6 +235,7 @@ class Corpus:
 
     def coords(self, n_topics: int) -> dict[str, Any]:
         """Return the coordinates of a PyMC model of this corpus; topics are numbered from 1."""
+        storage.check_coordinate(self.vocabulary)
         return {
             "document": np.arange(self.n_documents),
             "word": self.vocabulary,
@@ -269,14 +270,14 @@ class Corpus:
 
         Unknown tokens are left out, and their words are added to `pruned`.
         """
-        vocabulary = fields.vocabulary(vocabulary)
-        numbers = vocabulary.get_indexer(self.vocabulary)
+        index = fields.vocabulary(vocabulary)
+        numbers = index.get_indexer(self.vocabulary)
         words, offsets = ragged.renumber(self._rows, numbers)
         lost = numbers < 0
         pruned = fields.pruned(
             [*self.pruned.index, *self.vocabulary[lost]], [*self.pruned, *self.word_counts[lost]]
         )
-        aligned = replace(self, words=words, offsets=offsets, vocabulary=vocabulary, pruned=pruned)
+        aligned = replace(self, words=words, offsets=offsets, vocabulary=index, pruned=pruned)
         return aligned, self.lengths - aligned.lengths
 
     def prune(

@@ -42,7 +42,10 @@ def _numbered_blocks(
     values: list[int] = []
     offsets = [0]
     for document in documents:
-        values.extend(map(numbers.__getitem__, document))
+        try:
+            values.extend(map(numbers.__getitem__, document))
+        except TypeError as error:
+            raise ValueError(f"Tokens must be strings: {error}.") from error
         offsets.append(len(values))
         if len(values) >= ragged.BLOCK:
             yield Ragged(np.array(values, np.int32), np.array(offsets))
@@ -73,7 +76,10 @@ def _assemble(blocks: Iterable[Ragged], numbers: dict[str, int]) -> tuple[Ragged
         limits.check_size(len(buffer), len(numbers))
     for word in numbers:
         if not isinstance(word, str):
-            raise ValueError(f"Tokens must be strings, and {word!r} is not. Convert them with str.")
+            raise ValueError(
+                f"Tokens must be strings, and {word!r} is not. For counts of words, use "
+                "Corpus.from_counts or Corpus.from_gensim."
+            )
     vocabulary = sorted(numbers)
     rank = np.argsort([numbers[word] for word in vocabulary]).astype(np.int32)
     words = np.frombuffer(buffer, np.int32)

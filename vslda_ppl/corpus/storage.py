@@ -4,6 +4,7 @@ Its own strings end at a NUL and cannot hold a lone surrogate, and its variable 
 """
 
 import json
+import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -25,6 +26,17 @@ _TAGGED: dict[str, tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "tuple": (tuple, lambda x: _plain(list(x)), tuple),
     "dict": (dict, lambda x: _plain([list(item) for item in x.items()]), dict),
 }
+
+
+def check_coordinate(words: pd.Index) -> None:
+    """Refuse words that could not label a saved fit, before any time is spent on fitting."""
+    unfit = list(filter(re.compile(r"[\x00\ud800-\udfff]").search, words))
+    if unfit:
+        raise ValueError(
+            f"The word {unfit[0]!r} holds a NUL or half of a surrogate pair, so a fit could not be "
+            f"saved. Clean the tokens, or remove such words ({len(unfit):,} in all) with "
+            "corpus.prune(exclude=...)."
+        )
 
 
 def pack(values: list[Any]) -> np.ndarray:

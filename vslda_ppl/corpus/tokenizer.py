@@ -1,5 +1,6 @@
 """What a word is."""
 
+import string
 import unicodedata
 import warnings
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ _APOSTROPHE = regex.compile(r"[\u2018\u2019\u02bc\uff07]")
 # Soft hyphens, direction marks and the like. The zero-width space separates words, and the two
 # joiners are part of their spelling.
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}--[\u200b-\u200d]]", regex.V1)
+# The apostrophe and the invisible characters that Unicode classes as letters.
+_NOT_LETTERS = frozenset("\u02bc\u115f\u1160\u3164\uffa0")
 # Runs longer than nearly any word of the scripts that are written without spaces.
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]{5}|\p{Line_Break=Complex_Context}{14}")
 
@@ -27,10 +30,12 @@ def tokenize(text: str) -> list[str]:
     >>> tokenize("Don't re-use 2 CAFÉS")
     ["don't", 're', 'use', 'cafés']
     """
+    bare = text.strip(string.punctuation)
     if text.isascii():
-        return [text.lower()] if text.isalpha() else _WORD.findall(text.lower())
-    text = _APOSTROPHE.sub("'", _INVISIBLE.sub("", text))
-    return [_fold(word) for word in _WORD.findall(text)]
+        return [bare.lower()] if bare.isalpha() else _WORD.findall(bare.lower())
+    if bare.isalpha() and _NOT_LETTERS.isdisjoint(bare):
+        return [_fold(bare)]
+    return [_fold(word) for word in _WORD.findall(_APOSTROPHE.sub("'", _INVISIBLE.sub("", text)))]
 
 
 def _fold(word: str) -> str:
@@ -41,9 +46,9 @@ def _fold(word: str) -> str:
 
 def check_spacing(vocabulary: Sequence[str], counts: np.ndarray) -> None:
     """Refuse text whose "words" are mostly whole clauses, and warn when some are."""
-    clauses = [j for j, w in enumerate(vocabulary) if not w.isascii() and _UNSPACED.search(w)]
-    if not clauses:
+    if not _UNSPACED.search(" ".join(vocabulary)):
         return
+    clauses = [j for j, word in enumerate(vocabulary) if _UNSPACED.search(word)]
     letters = counts * np.array([len(word) for word in vocabulary])
     share = letters[clauses].sum() / letters.sum()
     message = (

@@ -3,7 +3,8 @@
 import csv
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
+from operator import not_
 from typing import Any
 
 from vslda_ppl.corpus.container import Corpus
@@ -79,13 +80,13 @@ def _quotes_are_text(source: Source) -> bool:
     Spreadsheets quote the cells of such files, while most scripts do not.
     """
     tabs = [line.count("\t") for line in _lines(source) if line.strip()]
-    if len(set(tabs)) != 1:
+    if len(set(dropwhile(not_, tabs))) > 1:  # a title has no tabs
         return False
     try:
         n_rows = sum(bool(filled(row.cells)) for row in _rows(_lines(source), "\t"))
     except ValueError:
         return True
-    return tabs[0] > 0 and n_rows < len(tabs)
+    return any(tabs) and n_rows < len(tabs)
 
 
 def _checked_short(rows: Iterable[Row]) -> Iterator[Row]:

@@ -33,23 +33,28 @@ def filled(cells: list[str]) -> int:
 
 def names_text(cells: list[str], source: Source) -> bool:
     """Tell whether one of the cells is the name of the text column."""
-    wanted = canonical(source.text_column or "text")
-    return any(len(cell) < 1000 and canonical(cell) == wanted for cell in cells)
+    return _holds(cells, source.text_column or "text")
+
+
+def _holds(cells: list[str], name: str) -> bool:
+    return any(len(cell) < 1000 and canonical(cell) == canonical(name) for cell in cells)
 
 
 def find_header(head: list[list[str]], source: Source) -> int:
     """Return the position of the header among the first rows.
 
-    It is the first row that names the text column, or else the first as wide as most rows.
+    It is the first row that names the text or the ids, or else the first as wide as most rows.
     """
     widths = Counter(_width(cells) for cells in head if filled(cells))
     usual = max(widths, key=lambda width: (widths[width], width), default=0)
     widest = next((i for i, cells in enumerate(head) if _width(cells) >= usual), 0)
-    for i, cells in enumerate(head[:MAX_TITLE_ROWS]):
-        # "text" may also be a value, in a column of media types for instance.
-        credible = i <= widest or source.text_column or not _data_cell(head, i)
-        if credible and names_text(cells, source):
-            return i
+    for name in (source.text_column or "text", source.id_column or "id"):
+        for i, cells in enumerate(head[:MAX_TITLE_ROWS]):
+            # "text" may also be a value, in a column of media types for instance.
+            if _holds(cells, name) and (
+                i <= widest or name == source.text_column or not _data_cell(head, i)
+            ):
+                return i
     return widest
 
 

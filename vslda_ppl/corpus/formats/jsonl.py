@@ -8,6 +8,7 @@ import pandas as pd
 
 from vslda_ppl.corpus.columns import canonical
 from vslda_ppl.corpus.container import Corpus
+from vslda_ppl.corpus.formats.cells import typed_column
 from vslda_ppl.corpus.formats.records import Record, from_records
 from vslda_ppl.corpus.formats.source import Source
 
@@ -71,5 +72,8 @@ def _position(key: str, record: dict[str, Any], names: list[str]) -> int:
 
 
 def _typed(cells: list[Any]) -> pd.Series:
-    numeric = all(cell is None or isinstance(cell, int | float) for cell in cells)
-    return pd.Series(cells, dtype=None if numeric else object)
+    """Return numbers, whether or not they were quoted, and anything else as it is."""
+    if all(cell is None or isinstance(cell, int | float) for cell in cells):
+        return pd.Series(cells)
+    numbers = typed_column([None if cell is None else str(cell) for cell in cells])
+    return pd.Series(cells, dtype=object) if numbers.dtype == object else numbers

@@ -9,6 +9,7 @@ import pandas as pd
 
 from vslda_ppl.corpus import columns
 from vslda_ppl.corpus.container import Corpus
+from vslda_ppl.corpus.formats.cells import nearly_numeric
 from vslda_ppl.corpus.formats.source import Source
 
 Record = dict[int, Any]
@@ -42,7 +43,19 @@ def from_records(
     labels = range(1, len(corpus) + 1) if ids is None else others.pop(ids)
     metadata = pd.DataFrame({i: typed(column) for i, column in others.items()})
     metadata.columns = pd.Index([names[i] for i in others], dtype=object)
+    _note_untyped(source, metadata)
     return replace(corpus, ids=labels, metadata=metadata)  # type: ignore[arg-type]
+
+
+def _note_untyped(source: Source, metadata: pd.DataFrame) -> None:
+    head = metadata.head(columns.SAMPLE_ROWS)
+    names = [
+        name for name, cells in head.items() if cells.dtype == object and nearly_numeric(cells)
+    ]
+    if names:
+        source.notes.append(
+            f"kept as text, since not every cell is plainly a number: {columns.listing(names)}"
+        )
 
 
 def _text_cells(
