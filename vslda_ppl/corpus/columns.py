@@ -38,6 +38,8 @@ def choose_columns(
 ) -> tuple[int, int | None]:
     """Return the positions of the text column and of the id column, if there is one."""
     names = list(frame.columns)
+    if not names:
+        raise ValueError("The table has no columns. It needs one that holds the texts.")
     ids = _named(names, id_column, "id", ID_OPTION)
     text = _named(names, text_column, "text", TEXT_OPTION)
     return (_only_prose(frame, ids) if text is None else text), ids

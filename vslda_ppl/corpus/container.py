@@ -352,6 +352,8 @@ def as_corpus(documents: Any) -> Corpus:
     if isinstance(documents, pd.DataFrame):
         return Corpus.from_frame(documents)
     check_collection(documents)
+    if isinstance(documents, np.ndarray) and documents.shape[1:] == (1,):
+        documents = documents[:, 0] if documents.dtype.kind in "OUT" else documents  # one column
     ids = documents.index if isinstance(documents, pd.Series) else None
     documents = list(documents)
     if any(map(columns.is_token_list, documents)):

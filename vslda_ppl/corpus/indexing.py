@@ -3,36 +3,34 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count, islice
+from functools import lru_cache
+from itertools import count
 
 import numpy as np
+import pyarrow
+from pyarrow import compute
 
 from vslda_ppl.corpus import limits, ragged
 from vslda_ppl.corpus.ragged import Ragged
 from vslda_ppl.corpus.tokenizer import tokenize
 
-MAX_CHUNKS = 1 << 20
+MAX_CHUNKS = 1 << 19
 """Distinct chunks whose words are remembered."""
-
-
-def _numbering() -> defaultdict[str, int]:
-    """Return a dictionary that gives each new key the next number."""
-    return defaultdict(count().__next__)
 
 
 def index_tokens(documents: Iterable[Iterable[str]]) -> tuple[Ragged, list[str]]:
     """Return the documents as indices into their sorted vocabulary, and that vocabulary."""
-    numbers = _numbering()
+    numbers: dict[str, int] = defaultdict(count().__next__)
     return _assemble(_numbered_blocks(documents, numbers), numbers)
 
 
 def index_texts(texts: Iterable[str]) -> tuple[Ragged, list[str]]:
     """Return what `index_tokens` would for the tokenised texts.
 
-    No word spans white space, so a text is cut there first, which is fast, and only the distinct
-    chunks go through the tokeniser.
+    No word spans white space, so Arrow cuts the texts there first, and only the distinct chunks
+    go through the tokeniser.
     """
-    numbers = _numbering()
+    numbers: dict[str, int] = defaultdict(count().__next__)
     return _assemble(_tokenized_blocks(texts, numbers), numbers)
 
 
@@ -54,18 +52,30 @@ def _numbered_blocks(
 
 
 def _tokenized_blocks(texts: Iterable[str], numbers: dict[str, int]) -> Iterator[Ragged]:
-    chunks = _numbering()
-    words, ends = array("i"), array("q", [0])
-    for block in _numbered_blocks(map(str.split, texts), chunks):
-        for chunk in islice(chunks, len(ends) - 1, None):
-            words.extend(map(numbers.__getitem__, tokenize(chunk)))
-            ends.append(len(words))
-        expanded = ragged.take_rows(Ragged(np.array(words), np.array(ends)), block.values)
-        yield Ragged(expanded.values, expanded.offsets[block.offsets])
-        if len(chunks) > MAX_CHUNKS:
-            chunks.clear()
-            chunks.default_factory = count().__next__
-            del words[:], ends[1:]
+    @lru_cache(MAX_CHUNKS)
+    def packed_words(chunk: str) -> bytes:
+        return array("i", [numbers[word] for word in tokenize(chunk)]).tobytes()
+
+    for block in _encoded_blocks(texts):
+        split = compute.ascii_split_whitespace(pyarrow.array(block, pyarrow.large_string()))
+        chunks = split.values.dictionary_encode()
+        packed = list(map(packed_words, chunks.dictionary.to_pylist()))
+        offsets = ragged.offsets_of(list(map(len, packed))) // 4
+        table = Ragged(np.frombuffer(b"".join(packed), np.int32), offsets)
+        words = ragged.take_rows(table, chunks.indices.to_numpy())
+        yield Ragged(words.values, words.offsets[split.offsets.to_numpy()])
+
+
+def _encoded_blocks(texts: Iterable[str]) -> Iterator[list[bytes]]:
+    block: list[bytes] = []
+    size = 0
+    for text in texts:
+        block.append(text.encode(errors="replace"))  # a lone surrogate is no letter either way
+        size += len(text)
+        if size >= 4 * ragged.BLOCK:
+            yield block
+            block, size = [], 0
+    yield block
 
 
 def _assemble(blocks: Iterable[Ragged], numbers: dict[str, int]) -> tuple[Ragged, list[str]]:

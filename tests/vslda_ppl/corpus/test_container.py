@@ -47,6 +47,7 @@ def test_fields(corpus):
         TEXTS,
         TOKENS,
         np.array(TEXTS),
+        np.array(TEXTS)[:, None],
         pd.Series(TEXTS),
         pd.DataFrame({"Text": TEXTS, "other": "some more words here"}),
         pd.DataFrame({"tokens": TOKENS, "year": range(5)}),

@@ -12,7 +12,7 @@ def read_parquet(source: Source) -> Corpus:
     with source.open() as stream:
         try:
             frame = ParquetFile(stream).read(use_threads=False).to_pandas(use_threads=False)
-        except (pyarrow.ArrowException, OSError) as error:
+        except (pyarrow.ArrowException, KeyError, OSError) as error:
             raise ValueError(
                 f"This is not a readable Parquet file ({error}). Copy it again, or give its real "
                 f"format with {FORMAT_OPTION}."
