@@ -1,18 +1,20 @@
 """Likelihoods and topic proportions of new documents under fixed topics, on plain arrays."""
 
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vslda_ppl.evaluation.kernels.particles import Particles, infer
+from vslda_ppl.evaluation.kernels.particles import BLOCK, Particles, infer
+from vslda_ppl.evaluation.kernels.rows import fill_rows
 
 Method = Literal["weighted", "left-to-right"]
 Seed = int | np.random.Generator | None
 
 MAX_TOKENS = 2**24  # of one document: its float32 counts are exact up to here
 MAX_TOPICS = 2**16
+_LEAST_ALPHA = 1e-20  # keeps float32 sums above 0
 _GROWTH = 1.25  # the weighted filter sweeps whenever the tokens read have grown by this factor
 _TOKENS_A_CALL = 200_000  # Ctrl-C is heard between calls
 
@@ -59,17 +61,10 @@ def log_likelihoods(
         raise ValueError("resample=True is a setting of method='left-to-right'; pass that too.")
     growth = _GROWTH if weighted else 1.0 if resample else np.inf
 
-    scale = np.zeros(topics.shape[1])
-    if background is not None:
-        scale += (1 - tau) * background
-    word_ids = _topical_words(words, topics) if tau > 0 else np.empty(0, np.intp)
-    rows = tau * topics.T[word_ids].astype(np.float64) + scale[word_ids, None]
-    scale[word_ids] = rows.max(axis=1)
+    model = _prepare(words, topics, alpha, tau, background)
     with np.errstate(divide="ignore"):
-        closed_form = document_sums(np.log(scale)[words], offsets)
-    estimate, _ = _run(
-        words, offsets, word_ids, rows, alpha, weighted, growth, particles, 0, random_seed
-    )
+        closed_form = document_sums(np.log(model.scale)[words], offsets)
+    estimate, _ = _run(words, offsets, model, weighted, growth, particles, 0, random_seed)
     return closed_form + estimate
 
 
@@ -89,12 +84,9 @@ def proportions(
     and `vslda_ppl.transform`.
     """
     _check_count("sweeps", sweeps)
-    word_ids = _topical_words(words, topics)
-    rows = topics.T[word_ids]
-    _, theta = _run(
-        words, offsets, word_ids, rows, alpha, True, _GROWTH, particles, sweeps, random_seed
-    )
-    theta += np.asarray(alpha)
+    model = _prepare(words, topics, alpha)
+    _, counts = _run(words, offsets, model, True, _GROWTH, particles, sweeps, random_seed)
+    theta = counts[:, : len(topics)] + np.asarray(alpha)
     theta /= theta.sum(axis=1, keepdims=True)
     return theta
 
@@ -107,11 +99,39 @@ def document_sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return sums
 
 
-def _topical_words(words: np.ndarray, topics: np.ndarray) -> np.ndarray:
-    """The words that occur in the documents and have mass in some topic."""
-    occurs = np.zeros(topics.shape[1], bool)
+class _Model(NamedTuple):
+    """Word ``word_ids[i]`` has probability ``rows[i, k]`` times its ``scale`` under topic k."""
+
+    word_ids: np.ndarray  # the words that occur and have mass in some topic
+    rows: np.ndarray  # float32, each with a mean of 1, and padded to whole blocks
+    scale: np.ndarray  # (V,): for the other words, their whole probability
+    alpha: np.ndarray  # float32, padded alike
+
+
+def _prepare(
+    words: np.ndarray,
+    topics: np.ndarray,
+    alpha: ArrayLike,
+    tau: float = 1.0,
+    background: np.ndarray | None = None,
+) -> _Model:
+    n_topics, n_words = topics.shape
+    if background is not None and background.shape != (n_words,):
+        raise ValueError(f"The background must have one entry for each of the {n_words:,} words.")
+    if n_topics > MAX_TOPICS:
+        raise ValueError(f"The limit is {MAX_TOPICS:,} topics, and here are {n_topics:,}.")
+    occurs = np.zeros(n_words, bool)
     occurs[words] = True
-    return np.flatnonzero(occurs & (topics.max(axis=0) > 0))
+    word_ids = np.flatnonzero(occurs)
+    scale = np.zeros(n_words) if background is None else (1 - tau) * background.astype(np.float64)
+    padded = -(-n_topics // BLOCK) * BLOCK
+    rows = np.zeros((len(word_ids), padded), np.float32)
+    n_rows = fill_rows(word_ids, topics.T, float(tau), scale, rows)
+    if not rows.min(initial=0) >= 0:
+        raise ValueError("Probabilities must be finite and not negative, and tau from 0 to 1.")
+    prior = np.zeros(padded, np.float32)
+    prior[:n_topics] = _checked_alpha(alpha, n_topics)
+    return _Model(word_ids[:n_rows], rows[:n_rows], scale, prior.clip(_LEAST_ALPHA))
 
 
 def _check_count(name: str, value: int) -> None:
@@ -128,39 +148,34 @@ def _checked_alpha(alpha: ArrayLike, n_topics: int) -> np.ndarray:
         )
     if not np.all((alpha > 0) & (alpha < 1e20)):
         raise ValueError("Every alpha must be above 0 and below 1e20.")
-    return np.full(n_topics, np.maximum(alpha, 1e-20), np.float32)
+    return alpha
 
 
 def _run(
     words: np.ndarray,
     offsets: np.ndarray,
-    word_ids: np.ndarray,
-    rows: np.ndarray,
-    alpha: ArrayLike,
+    model: _Model,
     weighted: bool,
     growth: float,
     particles: int,
     sweeps: int,
     random_seed: Seed,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Run the particles over the tokens of ``word_ids``, with each row scaled to a maximum of 1."""
+    """Return each document's log-likelihood under the model's rows, and its mean topic counts."""
     _check_count("particles", particles)
-    n_documents, n_topics = len(offsets) - 1, rows.shape[1]
-    alpha = _checked_alpha(alpha, n_topics)
-    rows = np.ascontiguousarray(rows / rows.max(axis=1, keepdims=True), np.float32)
+    word_ids, rows, _, alpha = model
+    n_documents, n_topics = len(offsets) - 1, len(alpha)
     row_of = np.full(words.max(initial=0) + 1, -1, np.int32)
     row_of[word_ids] = np.arange(len(word_ids))
     tokens = row_of[words]
     lengths = document_sums(tokens >= 0, offsets)
     tokens, offsets = tokens[tokens >= 0], np.append(0, lengths.cumsum())
     longest = lengths.max(initial=0)
-    if longest > MAX_TOKENS or n_topics > MAX_TOPICS:
+    if longest > MAX_TOKENS:
         raise ValueError(
-            f"The limits are {MAX_TOKENS:,} informative tokens a document and {MAX_TOPICS:,} "
-            f"topics, and here are {longest:,} and {n_topics:,}. Split the longest documents, "
-            "or use fewer topics."
+            f"The limit is {MAX_TOKENS:,} informative tokens a document, and one has {longest:,}. "
+            "Split the longest documents."
         )
-
     if weighted:  # so that a text and its counts, in any column order, give the same result
         for start, end in pairwise(offsets.tolist()):
             tokens[start:end].sort()

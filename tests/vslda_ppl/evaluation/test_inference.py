@@ -90,6 +90,13 @@ def test_left_to_right_reaches_its_enumerated_limit(resample):
     assert z_score(values, left_to_right_limit(document, not resample)) > 8
 
 
+def test_splitting_topics_into_many_copies_changes_nothing():
+    """By the Dirichlet's aggregation property. This takes the search through several blocks."""
+    copies = {"topics": np.repeat(TOPICS, 7, axis=0), "alpha": np.repeat(ALPHA / 7, 7)}
+    values = replicates(log_likelihoods, DOCUMENT, 1000, **{**MODEL, **copies})
+    assert z_score(np.exp(values), exact(DOCUMENT)) < 4
+
+
 def test_left_to_right_is_unbiased_on_two_tokens():
     values = replicates(log_likelihoods, [3, 4, 1], 500, **MODEL, method="left-to-right")
     assert z_score(np.exp(values), exact([3, 4, 1])) < 4
@@ -162,6 +169,7 @@ def test_extreme_priors_and_many_topics_stay_finite(alpha):
         ({"resample": True}, "left-to-right"),
         ({"particles": 0}, "particles must be"),
         ({"alpha": [1, 1]}, "each of the 3 topics"),
+        ({"topics": TOPICS - 0.03}, "not negative"),
         ({"alpha": np.nan}, "above 0"),
     ],
 )

@@ -22,9 +22,10 @@ import numpy as np
 from numba.extending import intrinsic
 
 from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import WIDTH, load, pointer, splat, store, table
+from custom_steps.kernels.lanes import WIDTH, count_at_most, load, pointer, splat, store, table
 from vslda_ppl.evaluation.kernels.stream import fill_uniform, restart, shuffle, uniform
 
+BLOCK = 8  # topics; K is padded to whole blocks with topics of probability 0
 _EM_STEPS = 10
 _LOOK_AHEAD = 0.25  # less than 1, because the expected counts are only a guess
 
@@ -36,7 +37,7 @@ class Particles(NamedTuple):
     counts: np.ndarray  # (K, P) float32: n_k, kept apart from alpha, which rounding would erase
     weights: np.ndarray  # (P,) float64, summing to 1
     drawn: np.ndarray  # (P,) float32: the last draw's labels
-    running: np.ndarray  # (K, P) float32: the last draw's running sums over k
+    running: np.ndarray  # (K / BLOCK, P) float32: the last draw's running sums over blocks
     stream: np.ndarray  # (1,) uint64
 
     @classmethod
@@ -48,7 +49,7 @@ class Particles(NamedTuple):
             counts=table(n_topics, particles, np.float32),
             weights=np.empty(drawn.size),
             drawn=drawn,
-            running=table(n_topics, particles, np.float32),
+            running=table(n_topics // BLOCK, particles, np.float32),
             stream=np.empty(1, np.uint64),
         )
 
@@ -63,25 +64,45 @@ def _at_most(typing: Any, left: Any, right: Any) -> Any:
     return left(left, right), generate
 
 
+@kernel(inline="always")
+def _term(row: Any, alpha: Any, counts: Any, k: int, size: int, p: int) -> Any:
+    """row_k * (alpha_k + n_k) of the particles from p on."""
+    return splat(row[k]) * (splat(alpha[k]) + load(counts, k * size + p))
+
+
 @kernel(allocates=False)
 def _draw(swarm: Particles, row: np.ndarray, alpha: np.ndarray) -> None:
     """Draw a label for each particle, in proportion to row_k * (alpha_k + n_k).
 
-    Each lane of a vector is one particle.
+    Each lane of a vector is one particle, whose label is the number of running sums at or below
+    its threshold. Only the blocks of topics in which some particle stops are searched one by one.
     """
-    n_topics, size = swarm.counts.shape
+    n_blocks, size = swarm.running.shape
     fill_uniform(swarm.stream, swarm.drawn)
     counts, running = pointer(swarm.counts, 0), pointer(swarm.running, 0)
-    drawn = pointer(swarm.drawn, 0)
+    drawn, word, prior = pointer(swarm.drawn, 0), pointer(row, 0), pointer(alpha, 0)
     for p in range(0, size, WIDTH):
         total = splat(0.0)
-        for k in range(n_topics):
-            total = total + splat(row[k]) * (splat(alpha[k]) + load(counts, k * size + p))
-            store(running, k * size + p, total)
+        for block in range(n_blocks):
+            part = splat(0.0)
+            for i in range(BLOCK):
+                part = part + _term(word, prior, counts, block * BLOCK + i, size, p)
+            total = total + part
+            store(running, block * size + p, total)
         threshold = load(drawn, p) * total
-        label = splat(0.0)
-        for k in range(n_topics - 1):
-            label = label + _at_most(load(running, k * size + p), threshold)
+        label, before, searching = splat(0.0), splat(0.0), WIDTH
+        for block in range(n_blocks):
+            after = load(running, block * size + p)
+            passed = count_at_most(after - threshold, 0.0)
+            if passed == searching:
+                label = label + splat(BLOCK) * _at_most(after, threshold)
+            else:
+                label = label + _at_most(after, threshold)
+                part = splat(0.0)
+                for i in range(BLOCK - 1):
+                    part = part + _term(word, prior, counts, block * BLOCK + i, size, p)
+                    label = label + _at_most(before + part, threshold)
+            before, searching = after, passed
         store(drawn, p, label)
 
 
