@@ -24,3 +24,9 @@ from .evaluation import matched_kl as matched_kl
 from .evaluation import score_topics as score_topics
 from .evaluation import transform as transform
 from .evaluation import word_statistics as word_statistics
+from .model.predictive import log_likelihood as log_likelihood
+from .model.predictive import posterior_predictive as posterior_predictive
+from .sampling import extend as extend
+from .sampling import fit as fit
+from .sampling import resume as resume
+from .sampling import sample as sample

@@ -1,12 +1,15 @@
 """Questions about PyTensor expressions, answered without compiling machine code."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
+import pymc as pm
+import pytensor
 from pymc.logprob.abstract import MeasurableOp
+from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.compile.sharedvalue import SharedVariable
 from pytensor.graph.basic import Constant, Variable
-from pytensor.graph.traversal import walk
+from pytensor.graph.traversal import explicit_graph_inputs, walk
 
 INTERPRETED = "FAST_COMPILE"
 """The PyTensor mode that runs a graph in NumPy."""
@@ -39,3 +42,23 @@ def current_value(expression: Variable) -> np.ndarray:
     if isinstance(expression, SharedVariable):
         return np.asarray(expression.get_value(borrow=True))
     return np.asarray(expression.eval(mode=INTERPRETED))
+
+
+def function_of_draws(
+    model: pm.Model, expressions: list[Variable]
+) -> tuple[list[str], Callable[..., list[np.ndarray]]]:
+    """The free variables that the expressions need, and a function of their plain values."""
+    return interpret(replace_rvs_by_values(expressions, rvs_to_values=plain_values(model)))
+
+
+def plain_values(model: pm.Model) -> dict[Variable, Variable]:
+    """For each random variable, its data or a new untransformed input of the same name."""
+    values = {rv: rv.type(rv.name) for rv in model.free_RVs}
+    return values | {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
+
+
+def interpret(outputs: list[Variable]) -> tuple[list[str], Callable[..., list[np.ndarray]]]:
+    """The names of a graph's inputs, and a function of them that runs in NumPy."""
+    inputs = list(explicit_graph_inputs(outputs))
+    function = pytensor.function(inputs, outputs, mode=INTERPRETED, allow_input_downcast=True)
+    return [str(variable.name) for variable in inputs], function

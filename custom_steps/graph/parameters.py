@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pytensor
-from pytensor.graph.traversal import explicit_graph_inputs
 
 from custom_steps.graph.block import Block
 from custom_steps.graph.checks import check_covariates, check_shape, check_values
-from custom_steps.graph.expressions import INTERPRETED, current_value, random_parents
+from custom_steps.graph.expressions import current_value, interpret, random_parents
 from custom_steps.graph.priors import Learned
 
 _FIXED_SELECTOR = {"lam": np.array(0.5), "logit_offset": np.array(0.0)}
@@ -41,9 +39,7 @@ class Parameters:
         self.varying = tuple(expressions)
         if expressions:
             outputs = block.model.replace_rvs_by_values(list(expressions.values()))
-            inputs = list(explicit_graph_inputs(outputs))
-            self._input_names = [variable.name for variable in inputs]
-            self._function = pytensor.function(inputs, outputs, mode=INTERPRETED)
+            self._input_names, self._function = interpret(outputs)
         self._check(block)
 
     def __call__(self, point: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:

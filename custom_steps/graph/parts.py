@@ -110,10 +110,10 @@ def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> Model
         n_topics=block.n_topics,
         n_words=forced.size,
         value_vars=value_vars,
-        z_name=block.z.name,
-        z_dtype=block.z.dtype,
+        z_name=str(block.z.name),
+        z_dtype=block.z.type.dtype,
         s_name=block.s.name if block.selects else None,
-        w_name=block.w.name,
+        w_name=str(block.w.name),
         forced=forced,
         selection=block.s.owner.op.selection if block.selects else "exact",
         learned=learned,
@@ -125,8 +125,8 @@ def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> Model
 def _owned(
     block: Block, learned: dict[str, Learned], claimed: Collection[str] | None
 ) -> list[Variable]:
-    names = {block.z.name, *(x.value_name for x in learned.values())}
-    names |= {block.s.name} if block.selects else set()
+    names = {str(block.z.name), *(x.value_name for x in learned.values())}
+    names |= {str(block.s.name)} if block.selects else set()
     if claimed is not None and (extra := set(claimed) - names):
         raise ValueError(f"The vsLDA step cannot sample {sorted(extra)}: leave them to NUTS.")
     if claimed is not None and (missing := names - set(claimed)):

@@ -68,7 +68,7 @@ def _recognise(block: Block, role: str, rv: Variable) -> Learned | None:
     if not all(np.all(np.isfinite(x) & (x > 0)) for x in prior):
         raise ValueError(f"The prior of {rv.name!r} needs positive, finite parameters.")
     a, b = (np.full(shape, x, dtype=np.float64) if shape else float(x) for x in prior)
-    return Learned(rv.name, block.model.rvs_to_values[rv].name, a, b, shape, transform)
+    return Learned(str(rv.name), block.model.rvs_to_values[rv].name, a, b, shape, transform)
 
 
 def _has_offset(block: Block) -> bool:

@@ -10,17 +10,30 @@ from collections.abc import Iterable
 
 import numpy as np
 import pymc as pm
-import pytensor
-from pymc.distributions.transforms import ChainedTransform, Ordered
+from pymc.distributions.transforms import ZeroSumTransform
 from pymc.initial_point import make_initial_point_fn
+from pymc.logprob.basic import conditional_logp
+from pymc.logprob.transforms import (
+    IntervalTransform,
+    LogOddsTransform,
+    LogTransform,
+    SimplexTransform,
+)
 from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph.basic import Variable
 
 from custom_steps.graph.block import Block
-from custom_steps.graph.expressions import INTERPRETED
+from custom_steps.graph.expressions import interpret, plain_values
 from custom_steps.graph.parameters import Parameters
 
 _TOPIC_AXIS = {"alpha": -1, "beta": -2}
+_SYMMETRIC_TRANSFORMS = (
+    IntervalTransform,
+    LogOddsTransform,
+    LogTransform,
+    SimplexTransform,
+    ZeroSumTransform,
+)
 
 
 def exchangeable_groups(block: Block, parameters: Parameters) -> np.ndarray:
@@ -30,7 +43,7 @@ def exchangeable_groups(block: Block, parameters: Parameters) -> np.ndarray:
     if (alpha := parameters.learned.get("alpha")) is not None:
         profiles += [("alpha", np.asarray(alpha.a)), ("alpha", np.asarray(alpha.b))]
     on_topics = [rv for rv in block.model.free_RVs if _topic_axes(block.model, rv)]
-    if _lacks_topic_dim(block, parameters) or any(_is_ordered(block, rv) for rv in on_topics):
+    if _lacks_topic_dim(block, parameters) or any(_defies_trial(block, rv) for rv in on_topics):
         return np.arange(n_topics)
     others = [rv for rv in on_topics if alpha is None or rv.name != alpha.name]
     if not parameters.varying and not others:
@@ -55,11 +68,15 @@ def _lacks_topic_dim(block: Block, parameters: Parameters) -> bool:
     return True
 
 
-def _is_ordered(block: Block, rv: Variable) -> bool:
-    """An ordering constraint lives in the transform, where the log density does not show it."""
+def _defies_trial(block: Block, rv: Variable) -> bool:
+    """Whether a trial could miss an asymmetry in this variable.
+
+    A discrete variable gets no random start, and a transform can hold a constraint, such as an
+    order, that the log density does not show.
+    """
     transform = block.model.rvs_to_transforms[rv]
-    chain = transform.transform_list if isinstance(transform, ChainedTransform) else [transform]
-    return any(isinstance(link, Ordered) for link in chain)
+    known = transform is None or isinstance(transform, _SYMMETRIC_TRANSFORMS)
+    return not (known and rv.type.dtype.startswith("float"))
 
 
 def _by_topic(role: str, values: np.ndarray, n_topics: int) -> np.ndarray | None:
@@ -84,22 +101,14 @@ class _Trial:
     def __init__(self, block: Block, varying: tuple[str, ...]) -> None:
         model = block.model
         self.varying, self.n_topics = varying, block.n_topics
-        terms = block.other_terms()
-        free = [rv for rv in terms if rv in model.free_RVs]
-        values = {rv: rv.type(rv.name) for rv in free}
-        inputs = list(values.values())
-        values |= {rv: model.rvs_to_values[rv] for rv in model.observed_RVs}
-        potentials = [term for term in terms if term in model.potentials]
-        densities = [pm.logp(rv, values[rv], warn_rvs=False) for rv in terms if rv in values]
-        outputs = [block.roles[role] for role in varying] + densities + potentials
-        outputs = replace_rvs_by_values(outputs, rvs_to_values=values)
-        self.function = pytensor.function(
-            inputs, outputs, mode=INTERPRETED, on_unused_input="ignore"
-        )
-        jittered = {rv for rv in free if rv.dtype.startswith("float")}
+        terms, values = block.other_terms(), plain_values(model)
+        densities = conditional_logp(values)
+        outputs = [block.roles[role] for role in varying]
+        outputs += [densities[values[term]] if term in values else term for term in terms]
+        names, self.function = interpret(replace_rvs_by_values(outputs, rvs_to_values=values))
+        jittered = {rv for rv in model.free_RVs if rv.dtype.startswith("float")}
         point = make_initial_point_fn(model=model, jitter_rvs=jittered, return_transformed=False)(0)
-        self.point = [(point[rv.name], _topic_axes(model, rv)) for rv in free]
-        self.can_tell = all(rv in jittered for rv in free if _topic_axes(model, rv))
+        self.point = [(point[name], _topic_axes(model, model[name])) for name in names]
         self.parameters, self.density = self._at(np.arange(self.n_topics))
 
     def _at(self, order: np.ndarray) -> tuple[list[np.ndarray], float]:
@@ -117,7 +126,7 @@ class _Trial:
             if not np.allclose(before, after, rtol=1e-9, atol=0):
                 return False
         same = np.isfinite(density) and np.isclose(density, self.density, rtol=1e-11, atol=1e-9)
-        return bool(self.can_tell and same)
+        return bool(same)
 
 
 def _reorder(value: np.ndarray, axes: list[int], order: np.ndarray) -> np.ndarray:

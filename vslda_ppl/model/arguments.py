@@ -74,7 +74,7 @@ def forced_words(informative: Any, background: Any, vocabulary: Sequence[Any]) -
     inside = _as_mask("informative", informative, vocabulary)
     outside = _as_mask("background", background, vocabulary)
     if (both := np.flatnonzero(inside & outside)).size:
-        words = _listed([vocabulary[j] for j in both])
+        words = _listed([vocabulary[j] for j in both.tolist()])
         raise ValueError(f"Both informative and background contain {words}. Choose one for each.")
     return np.select([inside, outside], [1, 0], FREE).astype(np.int8)
 

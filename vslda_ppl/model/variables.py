@@ -1,15 +1,19 @@
 """The random variables beneath the three distributions: draws, log densities, starting values."""
 
+import traceback
 from collections.abc import Sequence
 from typing import Any
 
+import numba
 import numpy as np
+import pymc as pm
 import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
 from pymc.distributions.distribution import _support_point
 from pymc.logprob.abstract import _logprob
-from pytensor.tensor import TensorVariable
+from pytensor.link.numba.dispatch.basic import numba_njit
+from pytensor.link.numba.dispatch.random import numba_core_rv_funcify
 
 from custom_steps.graph.block import Block, find_model
 from custom_steps.graph.expressions import current_value, made_by
@@ -48,10 +52,40 @@ class WordsRV(WordsOp):
         return (dist_params[0].shape[0],)
 
     def rng_fn(self, rng: np.random.Generator, *args: Any) -> Any:
+        _refuse_stock_posterior_predictive()
         return draw_words(rng, *args[:-1])
 
 
-def make_variable(kind: type, inputs: Sequence[TensorVariable], **properties: Any) -> Any:
+def _refuse_stock_posterior_predictive() -> None:
+    """PyMC tells a variable nothing of why it is drawn, so only the call stack shows this."""
+    callers = (frame.f_code for frame, _ in traceback.walk_stack(None))
+    if any(code is pm.sample_posterior_predictive.__code__ for code in callers):
+        raise ValueError(
+            "pm.sample_posterior_predictive would draw new topics from their prior, because the "
+            "fitted ones are integrated out. Use vs.posterior_predictive(fit, model) for the words."
+        )
+
+
+@numba_core_rv_funcify.register(SelectorRV)
+@numba_core_rv_funcify.register(LabelsRV)
+@numba_core_rv_funcify.register(WordsRV)
+def _draw_from_numba(op: Any, node: Any) -> tuple[Any, int]:
+    """Call `rng_fn` as PyTensor's own fallback does, but without its warning."""
+    vector = numba.types.Array(numba.from_dtype(np.dtype(op.dtype)), 1, "C")
+
+    def in_python(rng: np.random.Generator, inputs: Any) -> np.ndarray:
+        return np.ascontiguousarray(op.rng_fn(rng, *map(np.asarray, inputs), None), op.dtype)
+
+    @numba_njit
+    def draw(rng: np.random.Generator, *inputs: Any) -> np.ndarray:
+        with numba.objmode(values=vector):
+            values = in_python(rng, inputs)
+        return values
+
+    return draw, 1  # The version in PyTensor's cache key: raise it when `draw` changes.
+
+
+def make_variable(kind: type, inputs: Sequence[Any], **properties: Any) -> Any:
     """One random vector. Its signature follows the inputs, so they stay in their compact shapes."""
     axes = (",".join(f"d{i}{axis}" for axis in range(x.ndim)) for i, x in enumerate(inputs))
     op = kind(signature=",".join(f"({names})" for names in axes) + "->(n)", **properties)
