@@ -15,13 +15,18 @@ def _digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+def kernel(
+    function: Callable[..., Any] | None = None, *, allocates: bool = True, **options: Any
+) -> Any:
     """Compile with numba, and cache the machine code on disk.
 
     numba notices a change to a function's own file, but not to the files of the functions that it
     calls. The cache entry is therefore named after every source file in the function's folder.
+
+    ``allocates=False`` spares a function that makes no arrays from counting references to those
+    it is given, which would otherwise cost more than a token's arithmetic.
     """
     if function is None:
-        return partial(kernel, **options)
+        return partial(kernel, allocates=allocates, **options)
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    return njit(cache=True, error_model="numpy", **options)(function)
+    return njit(cache=True, error_model="numpy", _nrt=allocates, **options)(function)

@@ -1,0 +1,146 @@
+"""One chain's position and counts, with no PyMC in sight."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+from scipy.special import log_expit, logit
+
+from custom_steps.kernels import joint, lanes, layout
+from custom_steps.kernels.state import Array, Counts, Priors, count_word
+
+FLOAT32_SAFE = (1e-12, 1e9)  # products of priors in this range neither underflow nor overflow
+
+
+class Chain:
+    """The labels z and the selector s, their counts, and the hyperparameters.
+
+    Parameters
+    ----------
+    words, lengths
+        Each token's word in corpus order, and each document's number of tokens.
+    forced
+        For each word: -1 if free, 0 if always background, 1 if always informative.
+    n_topics
+        K.
+
+    Attributes
+    ----------
+    tokens, counts, priors
+        What the kernels take: see `custom_steps.kernels.state`.
+    parameters
+        The hyperparameters by name, as last given to `set_parameters`.
+    """
+
+    counts: Counts
+    priors: Priors
+
+    def __init__(self, words: Array, lengths: Array, forced: Array, n_topics: int) -> None:
+        self.words = np.ascontiguousarray(words, np.int32).view()
+        self.words.flags.writeable = False  # one numba type, whoever owns the memory
+        self.lengths, self.forced = np.array(lengths, np.int64), forced
+        self.n_topics, self.n_words = n_topics, len(forced)
+        self.free = forced < 0
+        self.tokens = layout.sort_tokens(self.words, self.lengths, self.n_words, n_topics)
+        self.frequency = np.diff(self.tokens.start)
+        self.parameters: dict[str, Any] = {}
+        self._tables: dict[str, Any] = {}
+
+    @property
+    def n_dk(self) -> Array:
+        """Documents x topics: a view of the counts."""
+        return self.counts.n_dk[:, : self.n_topics]
+
+    @property
+    def n_kj(self) -> Array:
+        """Topics x words: a view of the counts."""
+        return self.counts.n_kj[:, : self.n_topics].T
+
+    def set_parameters(self, **values: ArrayLike) -> None:
+        """Set alpha, beta, gamma, tau, lam and logit_offset: all at first, then any of them."""
+        self.parameters |= values
+        tables = self._tables
+        if "alpha" in values:
+            tables["alpha"], tables["alpha32"], self._alpha_clipped = self._by_topic(
+                values["alpha"]
+            )
+            tables["alpha_sum"] = tables["alpha"].sum(axis=1)
+        if "beta" in values:
+            beta = np.atleast_2d(values["beta"]).T
+            tables["beta"], tables["beta32"], self._beta_clipped = self._by_topic(beta)
+        for name in values.keys() & {"gamma", "tau"}:
+            tables[name] = np.array(values[name], float, ndmin=1)
+        if values.keys() & {"lam", "logit_offset"}:
+            logit_p = logit(self.parameters["lam"]) + self.parameters["logit_offset"]
+            tables["logit_p"] = np.array(logit_p, float, ndmin=1)
+        self.priors = Priors(**tables, clipped=self._alpha_clipped or self._beta_clipped)
+
+    def _by_topic(self, prior: ArrayLike) -> tuple[Array, Array, bool]:
+        prior = np.atleast_2d(prior)
+        exact = np.empty((len(prior), self.n_topics))
+        exact[:] = prior
+        safe = lanes.table(*exact.shape, np.float32)
+        safe[:, : self.n_topics] = exact.clip(*FLOAT32_SAFE)
+        return exact, safe, bool(exact.min() < FLOAT32_SAFE[0] or exact.max() > FLOAT32_SAFE[1])
+
+    def check_position(self, s: Array, labels: Array) -> None:
+        """Refuse a selector and labels that the model gives no probability."""
+        informative = s.astype(bool)
+        if labels.max(initial=0) > self.n_topics or (informative[self.words] != (labels > 0)).any():
+            raise ValueError("z must be 0 on background words, and from 1 to K on the others.")
+        if (self.allowed(informative) != informative).any():
+            raise ValueError("s contradicts the forced words, or a tau of 0 or 1.")
+
+    def set_position(self, s: ArrayLike, labels: Array) -> None:
+        """Move to a selector and labels (corpus order; 0 for background, 1..K), and recount."""
+        n_documents = len(self.lengths)
+        self.counts = Counts(
+            s=np.array(s, bool),
+            z=np.empty(len(self.words), np.uint16),
+            n_dk=lanes.table(n_documents, self.n_topics, np.int32),
+            n_kj=lanes.table(self.n_words, self.n_topics, np.int32),
+            n_d=np.zeros(n_documents, np.int32),
+            n_k=np.zeros(self.n_topics, np.int64),
+        )
+        layout.read_labels(self.words, self.tokens, self.counts, np.array(labels, np.uint16))
+        layout.count_informative(self.tokens, self.counts)
+
+    def labels(self, dtype: DTypeLike = np.uint16) -> Array:
+        """The labels in corpus order: 0 for background and 1..K for topics."""
+        labels = np.empty(len(self.words), dtype)
+        layout.write_labels(self.words, self.tokens, self.counts, labels)
+        return labels
+
+    def allowed(self, s: ArrayLike) -> Array:
+        """The selector nearest to ``s`` that forced words and a tau of 0 or 1 allow."""
+        allowed = np.where(self.free, s, self.forced > 0).astype(bool)
+        for certain in (0, 1):
+            documents = np.broadcast_to(self.priors.tau == certain, self.lengths.shape)
+            if documents.any():
+                allowed[self.words[np.repeat(documents, self.lengths)]] = certain
+        return allowed
+
+    def scatter(self, s: ArrayLike, rng: np.random.Generator) -> None:
+        """Start afresh from the nearest allowed selector, with uniformly random labels."""
+        labels = rng.integers(1, self.n_topics + 1, len(self.words), np.uint16)
+        self.set_position(self.allowed(s), labels)
+
+    def evict(self, words: Array) -> None:
+        """Send the words in this mask to the background, where allowed. For tuning only."""
+        s = self.counts.s
+        for j in np.flatnonzero(s & ~self.allowed(s & ~words)):
+            count_word(self.tokens, self.counts, j, -1)
+            s[j] = False
+
+    def reselect(self, s: ArrayLike, rng: np.random.Generator) -> None:
+        """Jump to the nearest allowed selector. Words that come in get random labels."""
+        labels = self.labels()
+        new = labels == 0
+        labels[new] = rng.integers(1, self.n_topics + 1, np.count_nonzero(new), np.uint16)
+        self.set_position(self.allowed(s), labels)
+
+    def log_joint(self) -> float:
+        """The collapsed joint of w, z and s given the hyperparameters: equation 4."""
+        signs = np.where(self.counts.s, 1.0, -1.0)
+        selector = log_expit((signs * self.priors.logit_p)[self.free]).sum()
+        return selector + joint.log_joint(self.tokens, self.counts, self.priors, self.lengths)

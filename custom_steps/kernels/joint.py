@@ -1,0 +1,64 @@
+"""The collapsed joint, the paper's equation 4, and the pieces that the moves' ratios are made of."""
+
+from math import lgamma, log
+
+import numpy as np
+
+from custom_steps.kernels.jit import kernel
+from custom_steps.kernels.state import (
+    Counts,
+    Priors,
+    Tokens,
+    background_totals,
+    row,
+    topic_totals,
+)
+
+
+@kernel(allocates=False)
+def log_rising(x: float, n: int) -> float:
+    """log Gamma(x + n) / Gamma(x), which is 0 for n = 0 even where x = 0: an empty class."""
+    if n > 8:
+        return lgamma(x + n) - lgamma(x)
+    product = 1.0
+    for i in range(n):
+        product *= x + i
+    return log(product)
+
+
+@kernel(inline="always")
+def multiply(log_part: float, product: float, factor: float) -> tuple[float, float]:
+    """Multiply the number exp(log_part) * product by a factor, seldom taking a logarithm."""
+    if 1e-100 < product * factor < 1e100:
+        return log_part, product * factor
+    return log_part + log(product) + log(factor), 1.0
+
+
+@kernel(allocates=False)
+def _log_rising_row(prior: np.ndarray, counts: np.ndarray) -> float:
+    total = 0.0
+    for k in range(len(prior)):
+        if counts[k]:
+            total += log_rising(prior[k], counts[k])
+    return total
+
+
+@kernel
+def log_joint(tokens: Tokens, counts: Counts, priors: Priors, lengths: np.ndarray) -> float:
+    """log p(w, z | s, hyperparameters): equation 4 without the prior of s."""
+    total = 0.0
+    for d, n in enumerate(counts.n_d):
+        total += _log_rising_row(priors.alpha[row(priors.alpha, d)], counts.n_dk[d])
+        total -= log_rising(priors.alpha_sum[row(priors.alpha_sum, d)], n)
+        tau, m = priors.tau[row(priors.tau, d)], lengths[d] - n
+        total += (n * np.log(tau) if n else 0.0) + (m * np.log1p(-tau) if m else 0.0)
+    for j, informative in enumerate(counts.s):
+        if informative:
+            total += _log_rising_row(priors.beta[row(priors.beta, j)], counts.n_kj[j])
+        else:
+            f = tokens.start[j + 1] - tokens.start[j]
+            total += log_rising(priors.gamma[row(priors.gamma, j)], f)
+    for k, B_k in enumerate(topic_totals(counts.s, priors.beta)):
+        total -= log_rising(B_k, counts.n_k[k])
+    G, m = background_totals(tokens, counts.s, priors.gamma)
+    return total - log_rising(G, m)

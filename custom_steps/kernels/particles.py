@@ -1,0 +1,114 @@
+"""Particles for the selector move: labels for one word's tokens, with importance weights.
+
+The word is out of the counts. A particle adds its tokens back one at a time from a proposal q, and
+its weight is joint / q, so the mean weight is an unbiased estimate of the joint with those labels
+summed out. Nothing that shapes q looks at the word's current labels.
+"""
+
+import numpy as np
+
+from custom_steps.kernels import lanes
+from custom_steps.kernels.gibbs import conditional, draw_in_lanes
+from custom_steps.kernels.jit import kernel
+from custom_steps.kernels.joint import multiply
+from custom_steps.kernels.lanes import WIDTH, Row, load, pointer, splat, store
+from custom_steps.kernels.state import Array, Counts, Priors, count_token, row
+
+# The rows of a float32 work table, for q(k) ∝ (n_dk + alpha_dk) (n_kj + PSEUDO_k) SCALE_k.
+FORECAST = 0  # how many of the word's tokens each topic is expected to take
+TOTALS = 1  # n_k + B_k, without the word's tokens
+PSEUDO = 2  # beta_kj, plus the forecast for the tokens still to come
+SCALE = 3
+RUNNING = 4
+ROWS = 5
+
+# A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
+# outvote the labels already drawn, and log weights would spread several times as widely.
+TRUST = 0.4
+
+
+@kernel(inline="always")
+def _row(table: Array, index: int) -> Row:
+    return pointer(table, row(table, index) * table.shape[1])
+
+
+@kernel(allocates=False)
+def forecast(
+    docs: Array, counts: Counts, priors: Priors, B: Array, j: int, passes: int, work: Array
+) -> None:
+    """Predict the word's topic counts by passes of EM over its documents.
+
+    Under a small beta, equation 5 locks a word into the first topics drawn for it. Counting the
+    forecast for the tokens still to come prevents that. With no passes, q is equation 5.
+    """
+    width, beta = work.shape[1], _row(priors.beta32, j)
+    expected, totals = _row(work, FORECAST), _row(work, TOTALS)
+    phi, weight = _row(work, SCALE), _row(work, RUNNING)
+    for k in range(width):
+        expected[k], totals[k] = 0, max(counts.n_k[k] + B[k], 1e-12) if k < len(B) else 1
+    for done in range(passes):
+        for k in range(0, width, WIDTH):
+            estimate = (load(expected, k) + load(beta, k)) / (load(expected, k) + load(totals, k))
+            store(phi, k, estimate if done else splat(1))
+            store(expected, k, splat(0))
+        for d in docs:
+            n_doc, alpha, sums = _row(counts.n_dk, d), _row(priors.alpha32, d), splat(0)
+            for k in range(0, width, WIDTH):
+                store(weight, k, (load(n_doc, k) + load(alpha, k)) * load(phi, k))
+                sums = sums + load(weight, k)
+            share = splat(1 / lanes.get(lanes.cumsum(sums), WIDTH - 1))
+            for k in range(0, width, WIDTH):
+                store(expected, k, load(expected, k) + load(weight, k) * share)
+
+
+@kernel(allocates=False)
+def log_weight(
+    docs: Array,
+    labels: Array,
+    replay: bool,
+    counts: Counts,
+    priors: Priors,
+    B: Array,
+    j: int,
+    work: Array,
+    as_printed: bool,
+    rng: np.random.Generator,
+) -> float:
+    """Draw one particle into ``labels``, or replay the one that is there, and weigh it.
+
+    The weight is relative to the joint without the word's tokens. ``as_printed`` leaves q out of
+    it, as the paper's equation 7 does.
+    """
+    width, n_word, beta = work.shape[1], _row(counts.n_kj, j), _row(priors.beta32, j)
+    expected, totals = _row(work, FORECAST), _row(work, TOTALS)
+    pseudo, scale, running = _row(work, PSEUDO), _row(work, SCALE), _row(work, RUNNING)
+    trust = TRUST / (len(docs) * np.sqrt(len(docs)))
+    log_part, product, refresh_at = 0.0, 1.0, len(docs)
+    for t, d in enumerate(docs):
+        to_come = len(docs) - 1 - t
+        if to_come <= refresh_at or as_printed:
+            refresh_at = to_come - 1 - to_come // 16
+            for k in range(0, width, WIDTH):
+                ahead = load(expected, k) * splat(trust * to_come)
+                store(pseudo, k, load(beta, k) + ahead)
+                store(scale, k, splat(1) / (load(totals, k) + load(n_word, k) + ahead))
+
+        n_doc, alpha = _row(counts.n_dk, d), _row(priors.alpha32, d)
+        u = np.float32(0 if replay else np.floor(rng.random() * 2.0**24) / 2.0**24)
+        k, total = draw_in_lanes(
+            n_doc, alpha, n_word, pseudo, scale, width, np.float32(0), u,
+            running, width // WIDTH, len(B) - 1,
+        )  # fmt: skip
+        if not replay:
+            labels[t] = min(k, len(B) - 1)
+        k = labels[t]
+
+        factor = conditional(counts, priors, B, d, j, k, 0)
+        factor /= counts.n_d[d] + priors.alpha_sum[row(priors.alpha_sum, d)]
+        if not as_printed:
+            factor /= (n_doc[k] + alpha[k]) * (n_word[k] + pseudo[k]) * scale[k] / total
+        log_part, product = multiply(log_part, product, factor)
+        count_token(counts, d, j, k, 1)
+    for t, d in enumerate(docs):
+        count_token(counts, d, j, labels[t], -1)
+    return log_part + np.log(product)

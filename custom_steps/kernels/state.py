@@ -1,0 +1,103 @@
+"""What the kernels work on: the tokens, the counts and the priors.
+
+The names are those of the notation table in docs/model.md. Inside the kernels, tokens are sorted by
+word and topics count from 0.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from custom_steps.kernels.jit import kernel
+
+Array = NDArray[Any]
+
+
+class Tokens(NamedTuple):
+    """The corpus, sorted by word and then by document. Never changes."""
+
+    doc: Array  # (N,) each token's document
+    start: Array  # (V + 1,) word j has tokens start[j] to start[j + 1]
+    runs: Array  # (R, 3) word, first token and length of each word's run in a block of documents
+    blocks: Array  # block b has runs blocks[b] to blocks[b + 1]
+    block_size: int  # the most tokens in a block
+
+
+class Counts(NamedTuple):
+    """The chain's position, and counts of its informative tokens. Kernels update it in place."""
+
+    s: Array  # (V,)
+    z: Array  # (N,) meaningless for a background word's tokens
+    n_dk: Array  # (D, K), padded
+    n_kj: Array  # (V, K), padded: a word's counts are contiguous
+    n_d: Array  # (D,)
+    n_k: Array  # (K,)
+
+
+class Priors(NamedTuple):
+    """The hyperparameters. An array with one row serves every document, or every word."""
+
+    alpha: Array  # (D or 1, K)
+    alpha_sum: Array  # (D or 1,)
+    beta: Array  # (V or 1, K)
+    gamma: Array  # (V or 1,)
+    tau: Array  # (D or 1,)
+    logit_p: Array  # (V or 1,) prior log-odds that a word is informative
+    alpha32: Array  # alpha and beta as padded float32 tables, clipped to a safe range
+    beta32: Array
+    clipped: bool  # whether that changed any of them
+
+
+@kernel(inline="always")
+def row(array: Array, index: int) -> int:
+    """The row of a prior that serves this document or word."""
+    return min(index, len(array) - 1)
+
+
+@kernel(inline="always")
+def count_token(counts: Counts, d: int, j: int, k: int, change: int) -> None:
+    """Add a token of word j in document d to topic k, or take it out if ``change`` is -1."""
+    counts.n_dk[d, k] += change
+    counts.n_kj[j, k] += change
+    counts.n_d[d] += change
+    counts.n_k[k] += change
+
+
+@kernel(allocates=False)
+def count_word(tokens: Tokens, counts: Counts, j: int, change: int) -> None:
+    """Add all of word j's tokens to the counts under their labels, or take them out."""
+    for i in range(tokens.start[j], tokens.start[j + 1]):
+        count_token(counts, tokens.doc[i], j, counts.z[i], change)
+
+
+@kernel
+def topic_totals(s: Array, beta: Array) -> Array:
+    """B_k, the sum of beta_kj over informative words: the paper's S beta."""
+    if len(beta) == 1:
+        return beta[0] * np.count_nonzero(s)
+    totals = np.zeros(beta.shape[1])
+    for j in range(len(s)):
+        if s[j]:
+            for k in range(len(totals)):
+                totals[k] += beta[j, k]
+    return totals
+
+
+@kernel
+def background_totals(tokens: Tokens, s: Array, gamma: Array) -> tuple[float, int]:
+    """The sum of gamma_j over background words, and m, the number of their tokens."""
+    total, m = 0.0, 0
+    for j in range(len(s)):
+        if not s[j]:
+            total += gamma[row(gamma, j)]
+            m += tokens.start[j + 1] - tokens.start[j]
+    return total, m
+
+
+@kernel(allocates=False)
+def shuffle(items: Array, rng: np.random.Generator) -> None:
+    """Fisher and Yates's shuffle. numba's own compiles for seconds and runs many times slower."""
+    for i in range(len(items) - 1, 0, -1):
+        other = int(rng.random() * (i + 1))
+        items[i], items[other] = items[other], items[i]

@@ -1,0 +1,57 @@
+"""The options of the vsLDA step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from custom_steps.chain import Chain
+
+STARTS = ("random", "informative", "background", "point")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Keywords of `VsLDAStep`, `pm.sample(vslda={...})`, `vs.sample` and `vs.fit`.
+
+    Attributes
+    ----------
+    sweeps
+        Gibbs sweeps over z in each draw. The other updates keep pace with it.
+    particles
+        U, the particles in each move of the selector.
+    start
+        Each chain's first selector, under random labels: "random", "informative" or "background".
+        "point" takes s and z from PyMC's initial point, which `initvals` sets.
+    reset
+        Whether tuning may reset the selector: see `custom_steps.tuning`.
+    minka
+        Optimise alpha, beta and gamma by Minka's fixed point while tuning, then hold them, instead
+        of sampling them. By default, only with ``selection="paper"``.
+    merge_split
+        Whether to make the merge-split move between modes.
+    moves
+        Your own updates, each called as ``move(chain, rng)`` after ours in every draw.
+    """
+
+    sweeps: int = 10
+    particles: int = 1
+    start: str = "random"
+    reset: bool = True
+    minka: bool | None = None
+    merge_split: bool = True
+    moves: Sequence[Callable[[Chain, np.random.Generator], None]] = ()
+
+    def __post_init__(self) -> None:
+        check_count("sweeps", self.sweeps)
+        check_count("particles", self.particles)
+        if self.start not in STARTS:
+            raise ValueError(f"start must be one of {STARTS}, not {self.start!r}.")
+
+
+def check_count(name: str, value: Any, least: int = 1) -> None:
+    """Refuse anything but a whole number of at least ``least``."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more, not {value!r}.")

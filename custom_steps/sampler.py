@@ -1,0 +1,90 @@
+"""The order of the updates in one draw. Every one of them leaves the posterior invariant."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+import numpy as np
+
+from custom_steps.chain import Chain
+from custom_steps.hyperparameters import Prior, update_concentrations, update_probabilities
+from custom_steps.kernels import gibbs, merge_split, selection
+from custom_steps.options import Options
+from custom_steps.visits import Visits
+
+ROUND = 10  # the most sweeps between two rounds of the other updates
+FORECAST_PASSES = 6
+MERGE_SPLITS = 0.1  # attempts a sweep
+
+
+class Sampler:
+    """The updates of one chain.
+
+    Parameters
+    ----------
+    chain
+        What is updated.
+    learned
+        The prior of each hyperparameter to update, by name.
+    as_printed
+        Move s by equation 7 as the paper prints it, which is biased.
+    """
+
+    def __init__(
+        self, chain: Chain, learned: Mapping[str, Prior], options: Options, as_printed: bool = False
+    ) -> None:
+        self.chain, self.learned, self.options = chain, learned, options
+        self.minka = as_printed if options.minka is None else options.minka
+        tau, lam = (
+            (float(learned[name].a), float(learned[name].b)) if name in learned else (0.0, 0.0)
+            for name in ("tau", "lam")
+        )
+        passes = 0 if as_printed else FORECAST_PASSES
+        self.settings = selection.Settings(int(options.particles), passes, as_printed, tau, lam)
+        self.visits = Visits.even(chain.free, chain.frequency)
+        self.tally: Counter[str] = Counter()
+
+    def rounds(self) -> list[int]:
+        """The sweeps in each round of a draw."""
+        whole, rest = divmod(int(self.options.sweeps), ROUND)
+        return [ROUND] * whole + [rest] * bool(rest)
+
+    def draw(self, rng: np.random.Generator) -> None:
+        """Make one draw's updates."""
+        for sweeps in self.rounds():
+            self.sweep(sweeps, rng)
+            self.merge_split(sweeps, rng)
+            self.select(sweeps, rng)
+            if not self.minka:
+                update_concentrations(self.chain, self.learned, rng)
+
+    def sweep(self, sweeps: int, rng: np.random.Generator) -> None:
+        """Redraw every informative token's label, this many times."""
+        gibbs.sweep(self.chain.tokens, self.chain.counts, self.chain.priors, sweeps, rng)
+
+    def select(self, sweeps: float, rng: np.random.Generator) -> None:
+        """Try the flips of s that are due for this many sweeps.
+
+        They integrate out a learned tau and lambda, so both are then drawn afresh.
+        """
+        chain = self.chain
+        if chain.free.any():
+            words = self.visits.choose(sweeps, rng)
+            before = chain.counts.s[words]
+            log_ratios = selection.update(
+                chain.tokens, chain.counts, chain.priors, self.settings, chain.free, words, rng
+            )
+            acceptance, flipped = np.exp(log_ratios.clip(max=0)), before != chain.counts.s[words]
+            self.visits.record(words, acceptance, flipped)
+            self.tally.update(attempts=len(words), flips=flipped.sum(), acceptance=acceptance.sum())
+        update_probabilities(chain, self.learned, rng)
+
+    def merge_split(self, sweeps: float, rng: np.random.Generator) -> None:
+        """Try the merge-split moves that are due for this many sweeps, on random topics."""
+        chain, n_topics = self.chain, self.chain.n_topics
+        if n_topics < 2 or not self.options.merge_split:
+            return
+        for _ in range(rng.poisson(MERGE_SPLITS * sweeps)):
+            c = rng.integers(n_topics)
+            a, b = (c + rng.integers(1, n_topics, 2)) % n_topics
+            moved = merge_split.attempt(chain.tokens, chain.counts, chain.priors, a, b, c, rng)
+            self.tally["merge_splits"] += moved

@@ -1,0 +1,63 @@
+"""How often the selector move visits each word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from custom_steps.kernels.state import Array
+
+FLOOR = 0.01  # visits a sweep that every free word gets, however settled it looks
+BUDGET = 0.05  # the work of visits in a sweep, as a share of a visit to every token
+LEAST_BUDGET = 200  # tokens' worth of work that is too little to save
+OVERHEAD = 5  # a visit costs as much as this many more tokens
+
+
+@dataclass
+class Visits:
+    """Each word's rate of visits, and what came of them.
+
+    A word is visited with a probability that ignores the chain's position, so any fixed rates leave
+    the posterior invariant. Tuning moves the budget toward the words that can flip.
+    """
+
+    rate: Array  # visits a sweep
+    attempts: Array
+    flips: Array
+    expected_flips: Array  # the sum of the acceptance probabilities
+
+    @classmethod
+    def even(cls, free: Array, frequency: Array) -> "Visits":
+        """The same rate for all free words."""
+        rate = max(_budget(frequency) / max((frequency + OVERHEAD)[free].sum(), 1), FLOOR)
+        counters = np.zeros((2, len(free)), np.int32)
+        return cls(free * min(rate, 1.0), counters[0], counters[1], np.zeros(len(free)))
+
+    def choose(self, sweeps: float, rng: np.random.Generator) -> Array:
+        """The words to visit after this many sweeps, in random order."""
+        return rng.permutation(np.flatnonzero(rng.random(len(self.rate)) < self.rate * sweeps))
+
+    def record(self, words: Array, acceptance: Array, flipped: Array) -> None:
+        """Count one visit to each of these distinct words."""
+        self.attempts[words] += 1
+        self.expected_flips[words] += acceptance
+        self.flips[words] += flipped
+
+    def adapt(self, free: Array, frequency: Array, most: float) -> None:
+        """Share the budget by sqrt(chance of a flip / work), between `FLOOR` and ``most``."""
+        work = free * (frequency + OVERHEAD)
+        merit = np.sqrt((self.expected_flips + 0.02) / (self.attempts + 1) / (frequency + OVERHEAD))
+        low, high = 1e-6, 1e9
+        for _ in range(20):
+            middle = np.sqrt(low * high)
+            self.rate = free * (middle * merit).clip(FLOOR, most)
+            low, high = (
+                (middle, high) if (self.rate * work).sum() < _budget(frequency) else (low, middle)
+            )
+
+    def forget(self) -> None:
+        """Start counting again."""
+        self.attempts[:] = self.flips[:] = self.expected_flips[:] = 0
+
+
+def _budget(frequency: Array) -> float:
+    return max(BUDGET * frequency.sum(), LEAST_BUDGET)

@@ -1,0 +1,79 @@
+"""The folder of a run in progress: its settings, its corpus, and one record for each chain."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+import xarray as xr
+
+from vslda_ppl.corpus import Corpus
+from vslda_ppl.results.atomic import replacing
+
+Record = dict[str, np.ndarray]
+
+SETTINGS = "run.json"
+CORPUS = "corpus.nc"
+
+
+def section(record: Mapping[str, Any], prefix: str) -> dict[str, Any]:
+    """The entries named ``prefix.*``, without the prefix."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): x for name, x in record.items() if name.startswith(start)}
+
+
+def write_record(folder: Path, chain: int, record: Record) -> None:
+    """Replace a chain's record in one step."""
+    with replacing(folder / f"chain-{chain}.npz") as temporary:
+        np.savez(temporary, allow_pickle=False, **record)
+
+
+def read_record(folder: Path, chain: int) -> Record:
+    """A chain's record, which is empty if it has written none."""
+    path = folder / f"chain-{chain}.npz"
+    if not path.exists():
+        return {}
+    try:
+        with np.load(path) as arrays:
+            return dict(arrays)
+    except (BadZipFile, EOFError, ValueError) as error:
+        raise ValueError(f"{path} is damaged. Delete it to run that chain again.") from error
+
+
+def claim(
+    folder: Path, settings: dict[str, Any], corpus: Corpus, records: Iterable[Record] = ()
+) -> None:
+    """Make the folder this run's, or check that it already is. Only ``draws`` may have grown."""
+    if (folder / SETTINGS).exists():
+        saved, asked = read_settings(folder), json.loads(json.dumps(settings))
+        saved["sampler"]["draws"] = max(saved["sampler"]["draws"], asked["sampler"]["draws"])
+        if saved != asked:
+            raise FileExistsError(
+                f"{folder} holds the checkpoints of a run with another corpus, model or settings. "
+                "Continue that run with vs.resume, or choose another folder."
+            )
+    elif any(folder.glob("chain-*.npz")) or (folder / CORPUS).exists():
+        raise FileExistsError(f"{folder} holds other files named like checkpoints. Choose another.")
+    with replacing(folder / SETTINGS) as temporary:
+        temporary.write_text(json.dumps(settings), encoding="utf-8")
+    if not (folder / CORPUS).exists():
+        with replacing(folder / CORPUS) as temporary:
+            corpus.to_dataset().to_netcdf(temporary, engine="h5netcdf")
+    for chain, record in enumerate(records):
+        write_record(folder, chain, record)
+
+
+def read_settings(folder: Path) -> dict[str, Any]:
+    """The settings of the run in this folder."""
+    if not (folder / SETTINGS).exists():
+        raise FileNotFoundError(f"There is no run to continue in {folder}.")
+    return json.loads((folder / SETTINGS).read_text(encoding="utf-8"))
+
+
+def read_corpus(folder: Path) -> Corpus:
+    """The corpus of the run in this folder."""
+    if not (folder / CORPUS).exists():
+        raise FileNotFoundError(f"The run in {folder} stopped before it sampled. Start it again.")
+    return Corpus.from_dataset(xr.load_dataset(folder / CORPUS, engine="h5netcdf"))

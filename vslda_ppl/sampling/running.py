@@ -1,0 +1,218 @@
+"""`sample` and `fit`."""
+
+import hashlib
+import inspect
+import json
+import math
+import os
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pymc as pm
+from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
+from pymc.step_methods.compound import flatten_steps
+from pytensor.graph.traversal import ancestors
+
+from custom_steps.graph import ModelParts
+from custom_steps.limits import check_memory
+from custom_steps.options import Options, check_count
+from custom_steps.step import VsLDAStep
+from vslda_ppl.corpus import Corpus
+from vslda_ppl.model import build_model, corpus_of, settings_of
+from vslda_ppl.results import Fit, align
+from vslda_ppl.sampling import folder as files
+from vslda_ppl.sampling.assembly import assemble
+from vslda_ppl.sampling.interrupts import interrupts_raised
+from vslda_ppl.sampling.length import run_length
+from vslda_ppl.sampling.recorder import Recorder
+from vslda_ppl.sampling.trace import new_trace
+
+
+def fit(corpus: Corpus | Any, n_topics: int, **keywords: Any) -> Fit:
+    """Build the standard model and sample it.
+
+    Parameters
+    ----------
+    corpus
+        A Corpus, or texts, token lists or a data frame.
+    n_topics
+        K.
+    **keywords
+        Those of `build_model` and of `sample`.
+
+    Examples
+    --------
+    >>> fit(read_corpus("reviews.csv"), n_topics=20, random_seed=1).topics  # doctest: +SKIP
+    """
+    of_model = inspect.signature(build_model).parameters.keys() & keywords.keys()
+    model = build_model(corpus, n_topics, **{name: keywords.pop(name) for name in of_model})
+    return sample(model, **keywords)
+
+
+def sample(
+    model: pm.Model | None = None,
+    *,
+    chains: int = 4,
+    cores: int | None = None,
+    tune: int | None = None,
+    draws: int | None = None,
+    sweeps: int | None = None,
+    random_seed: int | np.random.Generator | None = None,
+    progressbar: bool = True,
+    verbose: bool = True,
+    keep_z: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_seconds: float = 30.0,
+    step: Sequence[Any] = (),
+    nuts: dict[str, Any] | None = None,
+    initvals: Any = None,
+    mp_ctx: Any = None,
+    **options: Any,
+) -> Fit:
+    """Sample any model built from `Selector`, `Labels` and `Words`, through `pm.sample`.
+
+    Parameters
+    ----------
+    model
+        By default, the model in context.
+    chains, cores
+        Independent chains, and how many run at once: by default, one for each processor.
+    tune, draws, sweeps
+        Tuning draws, kept draws, and Gibbs sweeps in each. The defaults depend on the corpus's size.
+    random_seed
+        One seed gives the same draws on any number of cores. Without one, a seed is made up and
+        recorded in the fit's settings.
+    progressbar, verbose
+        Whether to show PyMC's progress bars, and whether to print the verdict.
+    keep_z
+        Store every token's label at every draw.
+    checkpoint, checkpoint_seconds
+        A folder in which the chains are saved this often. The same call, or `resume`, continues an
+        interrupted run from it, with the draws that an uninterrupted one would give.
+    step, nuts, initvals, mp_ctx
+        As in `pm.sample`. `step` takes steps for variables other than ours.
+    **options
+        `particles`, `start`, `reset`, `minka`, `merge_split` and `moves`: see
+        `custom_steps.Options`.
+    """
+    model = pm.modelcontext(model)
+    corpus = corpus_of(model)
+    length = run_length(corpus.n_tokens, tune, draws, sweeps)
+    check_count("chains", chains)
+    check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
+    step_options = asdict(Options(sweeps=length["sweeps"], **options))
+    del step_options["moves"]
+    point = model.initial_point(random_seed=0)
+    methods = _steps(model, point, step, nuts, sweeps=length["sweeps"], **options)
+    parts = methods[-1].parts
+    stored, traced = _stored_variables(model, parts, keep_z)
+    _check_memory(corpus, parts, chains, min(cores, chains), length, parts.z_name in traced)
+
+    sampler = {"chains": int(chains), **length, **step_options, "keep_z": bool(keep_z)}
+    sampler |= {"random_seed": _seed(random_seed, checkpoint), "nuts": nuts}
+    custom = {
+        "steps": len(step),
+        "moves": len(options.get("moves", ())),
+        "initvals": initvals is not None,
+    }
+    settings = {"model": settings_of(model), "sampler": sampler, "digest": _digest(model, parts)}
+    settings["custom"] = [name for name, used in custom.items() if used]
+    with ExitStack() as stack:
+        if checkpoint is None:
+            folder, interval = Path(stack.enter_context(tempfile.TemporaryDirectory())), math.inf
+        else:
+            folder, interval = Path(checkpoint), checkpoint_seconds
+            files.claim(folder, settings, corpus)
+        recorder = Recorder(methods, folder, sampler["random_seed"], traced, interval)
+        with interrupts_raised():
+            sampled = pm.sample(
+                model=model,
+                step=recorder,
+                trace=new_trace(model, stored, point),
+                chains=chains,
+                cores=cores,
+                tune=length["tune"],
+                draws=length["draws"],
+                random_seed=sampler["random_seed"],
+                initvals=initvals,
+                mp_ctx=mp_ctx,
+                quiet=not progressbar,
+                compute_convergence_checks=False,
+            )
+        del recorder, methods
+        records = (files.read_record(folder, chain) for chain in range(chains))
+        idata = assemble(sampled, records, corpus, parts)
+    idata.attrs["settings"] = json.dumps(settings)
+    result = Fit(align(idata, consume=True))
+    if verbose:
+        print(result.diagnose())
+    return result
+
+
+def _steps(
+    model: pm.Model, point: Any, given: Sequence[Any], nuts: Any, **options: Any
+) -> list[Any]:
+    """The model's steps, with ours last so that its statistics describe the recorded point."""
+    taken = {variable for method in given for variable in method.vars}
+    ours = VsLDAStep(model=model, **options)
+    if taken & set(ours.vars):
+        ours = VsLDAStep([v for v in ours.vars if v not in taken], model=model, **options)
+    _, selected = assign_step_methods(model, [*given, ours])
+    chosen = instantiate_steppers(
+        model, list(given), selected, step_kwargs=nuts and {"nuts": nuts}, initial_point=point
+    )
+    others = chosen if isinstance(chosen, list) else [chosen]
+    return [*(method for other in others for method in flatten_steps(other)), ours]
+
+
+def _stored_variables(
+    model: pm.Model, parts: ModelParts, keep_z: bool
+) -> tuple[list[Any], list[str]]:
+    """The variables that the posterior stores, and the value variables that they depend on."""
+    stored = [v for v in model.unobserved_RVs if keep_z or v.name != parts.z_name]
+    for variable in stored:
+        if variable.name in {"s", "z", "topic_share"} - {parts.s_name, parts.z_name}:
+            raise ValueError(f"Results use the name {variable.name!r}: rename that variable.")
+    outputs = model.replace_rvs_by_values(stored)
+    needed = set(ancestors(outputs))
+    return outputs, [v.name for v in model.value_vars if v in needed]
+
+
+def _check_memory(
+    corpus: Corpus, parts: ModelParts, chains: int, cores: int, length: dict[str, int], z: bool
+) -> None:
+    means = 4 * parts.n_topics * (2 * corpus.n_words + corpus.n_documents)
+    draw = (
+        corpus.n_words * bool(parts.s_name) + z * corpus.n_tokens * np.dtype(parts.z_dtype).itemsize
+    )
+    trace = chains * draw * (length["tune"] + 3 * length["draws"])
+    sizes = corpus.n_tokens, corpus.n_documents, corpus.n_words, parts.n_topics
+    check_memory(*sizes, cores, trace + max(2 * cores, chains + 1) * means)
+
+
+def _seed(random_seed: Any, checkpoint: Any) -> int:
+    """One integer that stands for the seed. A run continued without a seed keeps its own."""
+    if isinstance(random_seed, np.random.Generator):
+        return int(random_seed.integers(2**63))
+    if random_seed is not None:
+        check_count("random_seed", random_seed, 0)
+        return int(random_seed)
+    if checkpoint is not None and Path(checkpoint, files.SETTINGS).exists():
+        return files.read_settings(Path(checkpoint))["sampler"]["random_seed"]
+    return int(np.random.default_rng().integers(2**31))
+
+
+def _digest(model: pm.Model, parts: ModelParts) -> str:
+    """Tells a run from one with other data, variables or priors."""
+    priors = [np.array([x.a, x.b]) for x in parts.learned.values()]
+    fixed = [x for _, x in sorted(parts.parameters.fixed.items())]
+    digest = hashlib.sha256(" ".join([*model.named_vars, str(parts.n_topics)]).encode())
+    for array in (parts.words, parts.lengths, parts.forced, *priors, *(x.round(6) for x in fixed)):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
