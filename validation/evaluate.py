@@ -1,0 +1,341 @@
+"""Check the evaluation tools against other packages, and the default model against its rivals.
+
+    python -m validation evaluate [PART ...] --data DIR [--quick]
+
+Every part splits the development documents; none reads the reserved tenth.
+"""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from time import process_time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import vslda_ppl as vs
+from validation import corpora, peers
+from vslda_ppl.corpus import Corpus
+from vslda_ppl.evaluation import log_likelihoods, proportions
+
+RESULTS = Path(__file__).parent / "results"
+K = 50
+ALLOWED_GAP = {"paper-20ng": 0.035, "paper-nips": 0.015, "paper-siggraph": 0.035}
+MODELS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {"selection": "paper"},
+    "symmetric": {"selection": "none", "symmetric_alpha": True},
+    "asymmetric": {"selection": "none"},
+}
+Options = argparse.Namespace
+
+
+@dataclass
+class Outcome:
+    """A part's figures, one dict a row, and whether each of its claims held."""
+
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    checks: dict[str, bool] = field(default_factory=dict)
+
+
+def _split(name: str, options: Options, tokens: int = 10**9) -> tuple[Corpus, Corpus]:
+    """Training and validation documents, from a random sample of about that many tokens."""
+    corpus = corpora.development(name, options.data)
+    order = np.random.default_rng(0).permutation(corpus.n_documents)
+    kept = order[corpus.lengths[order].cumsum() <= (40_000 if options.quick else tokens)]
+    return corpus.take(np.sort(kept)).prune(1).split(0.1, random_seed=0)
+
+
+def _fit(corpus: Corpus, options: Options, **keywords: Any) -> vs.Fit:
+    quiet = {"progressbar": False, "verbose": False, "cores": options.cores}
+    return vs.fit(corpus, K, random_seed=options.seed, **quiet, **keywords)
+
+
+def _score(trained: peers.Trained, test: Corpus, **keywords: Any) -> vs.HeldOut:
+    return vs.score_topics(
+        trained.topics, trained.alpha, test, vocabulary=test.vocabulary, **keywords
+    )
+
+
+def _timed(function: Callable[[], Any], calls: int = 3) -> tuple[Any, float]:
+    """A result, and the median processor seconds of a call."""
+    seconds = []
+    for _ in range(calls):
+        start = process_time()
+        result = function()
+        seconds.append(process_time() - start)
+    return result, float(np.median(seconds))
+
+
+def check_mallet(options: Options) -> Outcome:
+    """Left-to-right agrees with MALLET's on MALLET's topics, within Monte Carlo error."""
+    train, test = _split("paper-20ng", options)
+    trained = peers.mallet(train, peers.Settings(K, 200, optimise=True, seed=options.seed))
+    outcome, repeats = Outcome(), 30
+    for resample, part in ((False, test), (True, test.take(test.lengths <= 50))):
+        theirs, _ = peers.mallet_left_to_right(trained, part, 16, resample, repeats, options.seed)
+        theirs = theirs / part.n_tokens
+        score = partial(_score, trained, part, method="left-to-right", particles=16)
+        ours = np.array([score(resample=resample, random_seed=i).per_token for i in range(repeats)])
+        se = np.sqrt((ours.var(ddof=1) + theirs.var(ddof=1)) / repeats)
+        outcome.rows.append(
+            {"resample": resample, "tokens": part.n_tokens, "ours": ours.mean()}
+            | {"mallet": theirs.mean(), "se": se, "weighted": _score(trained, part).per_token}
+        )
+        agree = abs(ours.mean() - theirs.mean()) < 4 * se
+        outcome.checks[f"resample={resample}: within 4 standard errors"] = agree
+    return outcome
+
+
+def check_lda(options: Options) -> Outcome:
+    """Our plain LDA predicts within 0.02 nats a token of tomotopy and MALLET, or better.
+
+    The peers give their last state. Ours is scored both on its posterior mean and on one draw.
+    """
+    outcome, sweeps = Outcome(), 100 if options.quick else 500
+    for name in ALLOWED_GAP:
+        train, test = _split(name, options)
+        priors: dict[str, tuple[dict[str, float], list[str]]] = {
+            "fixed": ({"alpha": 0.1, "beta": 0.01}, ["tomotopy", "mallet"]),
+            "alpha learned": ({"beta": 0.01}, ["tomotopy"]),
+            "both learned": ({}, ["mallet"]),
+        }
+        for label, (fixed, rivals) in priors.items():
+            run = partial(_fit, train, options, selection="none", chains=1, sweeps=5, **fixed)
+            mean = run(tune=sweeps // 10, draws=sweeps // 10).heldout(test).per_token
+            last = run(tune=sweeps // 5 - 1, draws=1).heldout(test).per_token
+            settings = peers.Settings(K, sweeps, optimise=label != "fixed", seed=options.seed)
+            for peer in rivals:
+                theirs = _score(peers.PEERS[peer](train, settings), test).per_token
+                outcome.rows.append(
+                    {"corpus": name, "priors": label, "peer": peer, "theirs": theirs}
+                    | {"ours_less_theirs": mean - theirs, "one_draw_less_theirs": last - theirs}
+                )
+                outcome.checks[f"{name}, {label}, {peer}"] = mean - theirs >= -0.02
+    return outcome
+
+
+def _consistency(fit: vs.Fit) -> dict[str, float]:
+    """Mean agreement over pairs of chains, each with the topics that it would report alone."""
+    words = fit.corpus.vocabulary
+    informative = fit.idata["posterior"]["s"].to_numpy().mean(axis=1) >= 0.5
+    phi = fit.idata["estimates"]["phi"].to_numpy() * informative[:, None]
+    phi /= phi.sum(axis=2, keepdims=True).clip(1e-30)
+    topics = [pd.DataFrame(chain, columns=words) for chain in phi]
+    backgrounds = [words[~chain] for chain in informative]
+    return {
+        "kl": float(np.mean([vs.matched_kl(*pair) for pair in combinations(topics, 2)])),
+        "jaccard": float(np.mean([vs.jaccard(*pair) for pair in combinations(backgrounds, 2)])),
+    }
+
+
+def _accuracy(fit: vs.Fit) -> dict[str, float]:
+    """Ten-fold accuracy of a one-against-all linear SVM on each chain's topic proportions."""
+    from sklearn.model_selection import StratifiedKFold, cross_val_score
+    from sklearn.svm import LinearSVC
+
+    labels = fit.corpus.metadata["label"].to_numpy()
+    folds = StratifiedKFold(10, shuffle=True, random_state=0)
+    chains = pd.Series(
+        cross_val_score(LinearSVC(random_state=0), theta, labels, cv=folds).mean()
+        for theta in fit.idata["estimates"]["theta"].to_numpy()
+    )
+    return {"accuracy": chains.mean(), "accuracy_se": chains.sem()}
+
+
+def check_models(options: Options) -> Outcome:
+    """The default against the printed rule and plain LDA, all with the same chains and draws."""
+    lengths = {"chains": 2, "tune": 10, "draws": 5, "sweeps": 2} if options.quick else {}
+    lengths |= {n: v for n in ("chains", "tune", "draws", "sweeps") if (v := getattr(options, n))}
+    outcome = Outcome()
+    for name, allowed in ALLOWED_GAP.items():
+        train, test = _split(name, options)
+        scores, rows = {}, {}
+        for model, keywords in MODELS.items():
+            fit = _fit(train, options, **lengths, **keywords)
+            if model == "default":  # whatever it chose for itself, the others get
+                sampler = fit.settings["sampler"]
+                lengths = {n: sampler[n] for n in ("chains", "tune", "draws", "sweeps")}
+            scores[model] = fit.heldout(test)
+            lead, se = scores["default"].difference(scores[model])
+            rows[model] = (
+                {"corpus": name, "model": model, **lengths, "per_token": scores[model].per_token}
+                | {"default_lead": lead, "lead_se": se, "background": 1 - fit.informative.mean()}
+                | _consistency(fit)
+                | (_accuracy(fit) if name == "paper-20ng" else {})
+            )
+        ours, lda = rows["default"], rows["asymmetric"]
+        checks = {
+            "beats the printed rule": rows["paper"]["default_lead"] > 0,
+            "beats symmetric LDA": rows["symmetric"]["default_lead"] > 0,
+            f"trails asymmetric LDA by at most {allowed}": lda["default_lead"] >= -allowed,
+            "more consistent than asymmetric LDA": ours["kl"] < lda["kl"],
+        }
+        if "accuracy" in ours:
+            checks["classifies as well as asymmetric LDA"] = ours["accuracy"] >= lda["accuracy"]
+        outcome.rows += rows.values()
+        outcome.checks |= {f"{name}: {claim}": held for claim, held in checks.items()}
+    return outcome
+
+
+def planted(seed: int) -> Corpus:
+    """300 documents of 60 tokens: five overlapping topics on 100 words, and 20 background words."""
+    rng = np.random.default_rng(seed)
+    topical = rng.dirichlet(np.full(5, 0.2), 300) @ rng.dirichlet(np.full(100, 0.1), 5)
+    counts = rng.multinomial(60, np.c_[0.6 * topical, np.full((300, 20), 0.4 / 20)])
+    return Corpus.from_counts(counts, [f"w{j}" for j in range(120)])
+
+
+def check_choose_k(options: Options) -> Outcome:
+    """`choose_k` picks five planted topics: once with the defaults, and then with short chains."""
+    outcome, grid = Outcome(), [3, 4, 5, 6, 8]
+    for seed in [1] if options.quick else range(4):
+        short: dict[str, Any] = {"chains": 2, "tune": 60, "draws": 40, "sweeps": 5} if seed else {}
+        choice = vs.choose_k(planted(seed), grid, cores=options.cores, progressbar=False, **short)
+        shortfalls = {f"shortfall_{k}": gap for k, gap in choice.table["shortfall"].items()}
+        outcome.rows.append({"corpus": seed, "chosen": choice.best, **shortfalls})
+        outcome.checks[f"corpus {seed}: picks five"] = choice.best == 5
+    return outcome
+
+
+def check_coherence(options: Options) -> Outcome:
+    """NPMI is gensim's ``c_npmi`` with a window that holds any document, and is always finite."""
+    from gensim.corpora import Dictionary
+    from gensim.models import CoherenceModel
+
+    train, _ = _split("paper-siggraph", options)
+    trained = peers.tomotopy(train, peers.Settings(20, 100, seed=options.seed))
+    topics, texts = pd.DataFrame(trained.topics, columns=train.vocabulary), peers.token_lists(train)
+    tops = [list(row.nlargest(10).index) for _, row in topics.iterrows()]
+    theirs = CoherenceModel(
+        topics=tops,
+        texts=texts,
+        dictionary=Dictionary(texts),
+        coherence="c_npmi",
+        window_size=int(train.lengths.max()),
+        processes=1,
+    ).get_coherence_per_topic()
+    ours = vs.coherence(topics, texts)
+    lacking = vs.coherence(topics, train.prune(exclude=[top[0] for top in tops]))
+    gap = np.abs(ours - theirs).max()
+    row = {"ours": ours.mean(), "gensim": np.mean(theirs), "largest_gap": gap}
+    checks = {"agrees": gap < 1e-9, "finite without the top words": np.isfinite(lacking).all()}
+    return Outcome([row | {"without_top_words": lacking.mean()}], checks)
+
+
+def check_bias(options: Options) -> Outcome:
+    """The default score is within 0.003 nats a token of one with 16 times the particles."""
+    outcome = Outcome()
+    for name in ("20ng-comp", "nips-full"):
+        train, test = _split(name, options, 300_000)
+        for model in ("default", "asymmetric"):
+            fit = _fit(train, options, chains=1, tune=40, draws=20, sweeps=5, **MODELS[model])
+            reference = fit.heldout(test, particles=1024).per_token
+            row: dict[str, Any] = {"corpus": name, "model": model, "length": test.lengths.mean()}
+            for method in ("weighted", "left-to-right"):
+                runs = [fit.heldout(test, method=method, random_seed=i) for i in range(1, 5)]
+                row[method] = np.mean([run.per_token for run in runs]) - reference
+            outcome.rows.append(row)
+            outcome.checks[f"{name}, {model}"] = abs(row["weighted"]) < 0.003
+    return outcome
+
+
+def _race_tomotopy(train: Corpus, test: Corpus, settings: peers.Settings) -> dict[str, float]:
+    """Both at their defaults. An error is the mean total variation from a long run's result."""
+    trained = peers.tomotopy(train, settings)
+    test = test.take(~test.empty)
+    documents = [trained.model.make_doc(tokens) for tokens in peers.token_lists(test)]
+    (theirs, _), their_time = _timed(lambda: trained.model.infer(documents, workers=1), 1)
+    seen = trained.topics * (train.word_counts > 0)  # tomotopy passes over the other words
+    infer = partial(proportions, test.words, test.offsets, seen, trained.alpha)
+    ours, our_time = _timed(infer)
+    reference = infer(particles=64, sweeps=20, random_seed=1)
+    return {
+        "transform_ns": 1e9 * our_time / test.n_tokens,
+        "times_tomotopy": their_time / our_time,
+        "error": np.abs(ours - reference).sum(axis=1).mean() / 2,
+        "tomotopy_error": np.abs(theirs - reference).sum(axis=1).mean() / 2,
+    }
+
+
+def _race_mallet(train: Corpus, test: Corpus, settings: peers.Settings) -> dict[str, float]:
+    """Left-to-right with 16 particles in both, once Java has compiled it; and our default."""
+    trained = peers.mallet(train, settings)
+    _, seconds = peers.mallet_left_to_right(trained, test, 16, False, 6)
+    score = partial(log_likelihoods, test.words, test.offsets, trained.topics, trained.alpha)
+    _, our_time = _timed(partial(score, method="left-to-right", particles=16))
+    return {
+        "left_to_right_ns": 1e9 * our_time / test.n_tokens,
+        "times_mallet": float(np.median(seconds[3:])) / our_time,
+        "weighted_ns": 1e9 * _timed(score)[1] / test.n_tokens,
+    }
+
+
+def check_speed(options: Options) -> Outcome:
+    """Transform and scoring are twice as fast as tomotopy's and MALLET's, on the same topics."""
+    outcome = Outcome()
+    for name in ("20ng-comp", "nips-full"):
+        train, test = _split(name, options, 200_000)
+        for k in (K,) if options.quick else (20, 50, 100, 400):
+            settings = peers.Settings(k, 60, optimise=True, seed=options.seed)
+            row = _race_tomotopy(train, test, settings) | _race_mallet(train, test, settings)
+            outcome.rows.append({"corpus": name, "K": k, **row})
+            outcome.checks[f"{name}, K = {k}: transform"] = (
+                row["times_tomotopy"] >= 2 and row["error"] <= row["tomotopy_error"]
+            )
+            outcome.checks[f"{name}, K = {k}: scoring"] = row["times_mallet"] >= 2
+    return outcome
+
+
+PARTS = {
+    "mallet": check_mallet,
+    "lda": check_lda,
+    "models": check_models,
+    "choose-k": check_choose_k,
+    "coherence": check_coherence,
+    "bias": check_bias,
+    "speed": check_speed,
+}
+
+
+def _parse(argv: list[str]) -> Options:
+    parser = argparse.ArgumentParser(prog="python -m validation evaluate", description=__doc__)
+    parser.add_argument("parts", nargs="*", choices=list(PARTS), help="by default, all")
+    parser.add_argument("--data", type=Path, help="the folder of corpora")
+    parser.add_argument("--quick", action="store_true", help="small runs, which are not saved")
+    parser.add_argument("--out", type=Path, help="the folder for JSON results")
+    parser.add_argument("--cores", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=1)
+    for name in ("chains", "tune", "draws", "sweeps"):
+        parser.add_argument(f"--{name}", type=int, help="for 'models'; by default, vs.fit's")
+    options = parser.parse_args(argv)
+    if options.data is None and options.parts != ["choose-k"]:
+        parser.error("every part but choose-k needs --data")
+    if options.chains == 1:
+        parser.error("consistency between chains needs at least two")
+    return options
+
+
+def main(argv: list[str]) -> int:
+    """Run the parts, print their tables, and return 1 if any claim failed."""
+    options, failed = _parse(argv), False
+    out = options.out or (None if options.quick else RESULTS)
+    for name in options.parts or PARTS:
+        outcome = PARTS[name](options)
+        table = pd.DataFrame(outcome.rows)
+        checks = {claim: bool(held) for claim, held in outcome.checks.items()}
+        print(f"\n{name}\n{table.to_string(index=False, float_format='{:.5g}'.format)}")
+        for claim, held in checks.items():
+            print("pass" if held else "FAIL", claim, flush=True)
+        failed |= not all(checks.values())
+        if out:
+            rows = json.loads(table.to_json(orient="records", double_precision=6))
+            out.mkdir(parents=True, exist_ok=True)
+            text = json.dumps({"seed": options.seed, "rows": rows, "checks": checks}, indent=1)
+            (out / f"evaluate-{name}.json").write_text(text + "\n")
+    return int(failed)
