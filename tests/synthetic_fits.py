@@ -90,7 +90,7 @@ def matched_tree(phi=None, *, chains=4, draws=1000, n_documents=6, vocabulary=No
         "sample_stats": xr.Dataset(stats, samples),
         "estimates": xr.Dataset(estimates, coords),
         "corpus": corpus.to_dataset(),
-        "state/chain_0": xr.Dataset(state),
+        **{f"state/chain_{chain}": xr.Dataset(state) for chain in range(chains)},
     }
     return xr.DataTree.from_dict(groups)
 

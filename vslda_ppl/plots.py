@@ -49,7 +49,7 @@ def plot_traces(fit: Fit) -> Figure:
         marker = "." if fit.n_draws == 1 else ""
         lines = axes.plot(draws.T, linewidth=0.7, alpha=0.8, marker=marker)
         axes.set_title(title, fontsize="medium", loc="left", parse_math=False)
-        axes.ticklabel_format(axis="y", useOffset=False)
+        axes.ticklabel_format(axis="y", style="plain", useOffset=False)
     for axes in panels[-2:]:
         axes.set_xlabel("draw")
     names = [f"chain {chain}" for chain in fit.found.index]
@@ -91,7 +91,8 @@ def plot_inclusion(fit: Fit, n_labels: int = 12) -> Figure:
 def plot_stability(fit: Fit) -> Figure:
     """Draw, for each topic, how like the reference chain's version each other chain's is.
 
-    Points left of the line are chains that did not find the topic.
+    A hollow point is a chain that did not find the topic: its version is left of the line, or one
+    of the two merges topics that the other chain keeps apart.
     """
     labelled = fit.n_topics <= _MOST_LABELLED_TOPICS
     height = 1.4 + 0.2 * min(fit.n_topics, _MOST_LABELLED_TOPICS)
@@ -100,7 +101,9 @@ def plot_stability(fit: Fit) -> Figure:
     for position, (chain, similarity) in enumerate(fit.similarity.iterrows()):
         if chain != fit.reference_chain:
             colour, marker = f"C{position}", "osD^v"[position % 5]
-            axes.scatter(similarity, topics, s=22, c=colour, marker=marker, label=f"chain {chain}")
+            faces = [colour if found else "none" for found in fit.found.loc[chain]]
+            axes.scatter(similarity, topics, 22, faces, marker=marker, edgecolors=colour)
+            axes.plot([], [], marker, color=colour, markersize=5, label=f"chain {chain}")
     if labelled:
         words = fit.top_words(3).groupby("topic")["word"].agg(lambda w: " ".join(map(_shorten, w)))
         labels = [f"{words.get(topic, '')}  {topic}" for topic in topics]
@@ -110,7 +113,7 @@ def plot_stability(fit: Fit) -> Figure:
         axes.set_ylabel("topic")
     axes.axvline(SAME_TOPIC, color=_GREY, linewidth=0.8, linestyle="--")
     axes.set(xlim=(-0.02, 1.02), ylim=(fit.n_topics + 0.7, 0.3), axisbelow=True)
-    axes.set_xlabel(f"similarity to chain {fit.reference_chain} (same topic from {SAME_TOPIC})")
+    axes.set_xlabel(f"similarity to chain {fit.reference_chain} (hollow: not the same topic)")
     if fit.n_chains > 1:
         figure.legend(loc="outside upper center", ncols=6, frameon=False)
     else:

@@ -17,8 +17,10 @@ _ROUNDING_R_HAT = 1e6  # Only a variance of zero, lost to rounding, gives more.
 
 def monitored(idata: xr.DataTree) -> dict[str, xr.DataArray]:
     """Return the log joint and every variable of the posterior but ``s`` and ``z``."""
-    posterior = idata["posterior"].to_dataset()
-    variables = {str(name): posterior[name] for name in posterior.data_vars}
+    posterior = (
+        idata["posterior"].to_dataset().reset_coords().drop_vars(["s", "z"], errors="ignore")
+    )
+    variables = {str(name): draws for name, draws in posterior.items() if "draw" in draws.dims}
     return {"log_joint": idata["sample_stats"].to_dataset()["log_joint"], **variables}
 
 

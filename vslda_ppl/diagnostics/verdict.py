@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from vslda_ppl.diagnostics import chains, wording
 from vslda_ppl.diagnostics.statistics import MIN_DRAWS, monitored, statistics
 from vslda_ppl.diagnostics.words import word_table
 from vslda_ppl.results import Fit
+from vslda_ppl.results.alignment import is_held
 
 SHORT_RUN = 50
 """With fewer draws a chain than this, a disagreement is not put down to modes."""
@@ -26,6 +28,8 @@ class Verdict:
         matched topic shares and the model's other variables.
     screened : dict
         The size of each variable so large that only its worst-looking entries are in `statistics`.
+    held : list of str
+        Variables that each chain held at a value of its own, as Minka's updates do.
     divergences : int
         Divergent transitions of NUTS.
     words : pandas.DataFrame
@@ -49,6 +53,7 @@ class Verdict:
     n_draws: int
     statistics: pd.DataFrame
     screened: dict[str, int]
+    held: list[str]
     divergences: int
     words: pd.DataFrame
     found: pd.DataFrame
@@ -128,7 +133,9 @@ def diagnose(fit: Fit) -> Verdict:
     stats = fit.idata["sample_stats"].dataset
     log_joint = stats["log_joint"].values
     table = statistics(fit.idata)
-    sizes = {name: draws.size // log_joint.size for name, draws in monitored(fit.idata).items()}
+    variables = monitored(fit.idata)
+    apart = table["variable"][table["r_hat"] == np.inf].unique()
+    sizes = {name: draws.size // log_joint.size for name, draws in variables.items()}
     checked = table["variable"].value_counts()
     enough = fit.n_draws >= MIN_DRAWS
     empty = (fit.shares == 0) | (not fit.informative.any())
@@ -137,6 +144,7 @@ def diagnose(fit: Fit) -> Verdict:
         n_draws=fit.n_draws,
         statistics=table,
         screened={name: sizes[name] for name, n in checked.items() if n < sizes[name]},
+        held=[name for name in apart if is_held(variables[name].variable)],
         divergences=int(stats["diverging"].sum()) if "diverging" in stats else 0,
         words=word_table(fit),
         found=fit.found,

@@ -58,6 +58,8 @@ def headline(verdict: Verdict) -> str:
         reason = "the chains sit in different modes"
     elif verdict.divergences:
         reason = "NUTS diverged"
+    elif verdict.held:
+        reason = f"each chain held its own {' and '.join(verdict.held)}"
     else:
         reason = "the chains need more draws"
     return f"Not converged: {reason} ({run})."
@@ -134,12 +136,12 @@ def _chains(verdict: Verdict) -> list[str]:
             else "Two chains cannot show which is the odd one."
         )
         lacking = [
-            f"chain {chain} lacks {_topic_list(topics) if len(topics) < 4 else len(topics)}"
-            + ("" if len(topics) < 4 else " topics")
+            f"chain {chain} on "
+            + (_topic_list(topics) if len(topics) < 4 else counted(len(topics), "topic"))
             for chain, topics in verdict.missed.items()
         ]
         if 0 < len(lacking) <= _MOST_CHAINS:
-            said.append("; ".join(lacking).capitalize() + ".")
+            said.append(f"Differing from the reported topics: {'; '.join(lacking)}.")
         if verdict.levels_differ:
             span = verdict.log_joint.max() - verdict.log_joint.min()
             said.append(f"Their mean log joints span {span:,.0f}.")
@@ -147,7 +149,9 @@ def _chains(verdict: Verdict) -> list[str]:
 
 
 def _odd_chain(verdict: Verdict, chain: int) -> list[str]:
-    lacks = f": it lacks {_topic_list(verdict.missed[chain])}" if chain in verdict.missed else ""
+    lacks = (
+        f": it differs on {_topic_list(verdict.missed[chain])}" if chain in verdict.missed else ""
+    )
     said = [f"Chain {chain} is the odd one{lacks}."]
     if verdict.levels_differ:
         gap = verdict.log_joint[chain] - verdict.log_joint.drop(chain).median()
@@ -164,10 +168,16 @@ def _checks(verdict: Verdict) -> list[str]:
     passed: list[str] = []
     failed: list[str] = []
     for name, rows in verdict.statistics.groupby("variable", sort=False):
-        (passed if rows["passed"].all() else failed).append(_variable(name, rows))
+        if rows["passed"].all():
+            passed.append(name)
+        else:
+            extent = f"{(~rows['passed']).sum()} of {len(rows)}; worst " if len(rows) > 1 else ""
+            failed.append(f"{_NAMES.get(name, name)} ({extent}{_worst(rows)})")
     said = [f"R-hat must be under {MAX_R_HAT} and effective sample size (ESS) over {MIN_ESS}."]
     if passed:
-        said.append(f"Passed: {', '.join(passed)}.")
+        figures = _worst(verdict.statistics[verdict.statistics["variable"].isin(passed)])
+        names = ", ".join(_NAMES.get(name, name) for name in passed)
+        said.append(f"Passed: {names} (worst {figures}).")
     if failed:
         said.append(f"Failed: {', '.join(failed)}.")
     for name, size in verdict.screened.items():
@@ -177,18 +187,10 @@ def _checks(verdict: Verdict) -> list[str]:
     return said
 
 
-def _variable(name: str, rows: pd.DataFrame) -> str:
-    """Name a variable, with its worst figures if it failed."""
-    name = _NAMES.get(name, name)
-    if rows["passed"].all():
-        return name
-    worst = rows["r_hat"].max()
-    digits = 3 if worst < 1.1 else 1
-    r_hat = f"R-hat {worst:.{digits}f}" if math.isfinite(worst) else "stuck or not finite"
-    figures = f"{r_hat}, ESS {rows['ess_bulk'].min():,.0f}"
-    if len(rows) > 1:
-        figures = f"{(~rows['passed']).sum()} of {len(rows)}; worst {figures}"
-    return f"{name} ({figures})"
+def _worst(rows: pd.DataFrame) -> str:
+    r_hat = rows["r_hat"].max()
+    shown = f"{r_hat:.{3 if r_hat < 1.1 else 1}f}" if math.isfinite(r_hat) else "infinite"
+    return f"R-hat {shown}, ESS {rows['ess_bulk'].min():,.0f}"
 
 
 def _advice(verdict: Verdict) -> list[str]:
@@ -208,6 +210,11 @@ def _advice(verdict: Verdict) -> list[str]:
             "Different modes are different readings of the corpus, and usual on real text. "
             "Rely on what the chains share. Fewer topics or a larger tune (--tune) may bring "
             f"them together; more draws seldom do, but sharpen the estimates: {extend}."
+        )
+    elif verdict.held and not verdict.too_short:
+        said.append(
+            "More draws will not move a held variable. If Minka's updates hold it (minka=True, "
+            'selection="paper"), pass minka=False to sample it, or fix it at one value.'
         )
     elif verdict.too_short or not verdict.statistics["passed"].all():
         said.append(f"Add draws: {extend}.")

@@ -12,7 +12,8 @@ def align(idata: xr.DataTree, *, consume: bool = False) -> xr.DataTree:
     Parameters
     ----------
     idata : xarray.DataTree
-        The sampler's output, or a selection of chains from an aligned tree.
+        The sampler's output, or a selection of chains from an aligned tree. A selection loses
+        the sampler's ``state``, so it cannot be extended.
     consume : bool
         Turn the input into the result, which is quicker and halves the peak memory.
 
@@ -21,14 +22,14 @@ def align(idata: xr.DataTree, *, consume: bool = False) -> xr.DataTree:
     xarray.DataTree
         Every variable of ``posterior`` and ``estimates`` on the ``topic`` dimension, and the
         values of ``z``, follow the new numbering. ``estimates["label"][c, d, k]`` is the sampler's
-        own label for topic ``k`` in that draw. ``estimates`` gains ``reference`` (chain) and
-        ``similarity`` (chain, topic), which marks a tree as aligned.
+        own label for topic ``k`` in that draw. ``estimates`` gains ``reference`` (chain),
+        ``found`` and ``similarity`` (chain, topic), which marks a tree as aligned.
 
     Notes
     -----
-    ``s`` and ``z`` become *coordinates* of ``posterior``, as does the share of a lone topic.
-    ``posterior["s"]`` reads as before, but ArviZ passes over it: R-hat is undefined for an
-    indicator that never moves, and takes minutes on a vocabulary. ``reset_coords()`` on the
+    ``s`` and ``z`` become *coordinates* of ``posterior``, as does a variable that is held
+    throughout each chain. ``posterior["s"]`` reads as before, but ArviZ passes over it: R-hat is
+    undefined for what never moves, and takes minutes on a vocabulary. ``reset_coords()`` on the
     dataset makes them data variables again.
     """
     posterior, estimates = idata["posterior"].to_dataset(), idata["estimates"].to_dataset()
@@ -48,12 +49,21 @@ def align(idata: xr.DataTree, *, consume: bool = False) -> xr.DataTree:
         if {"chain", "topic"} <= set(variable.dims)
     }
     means["similarity"] = xr.Variable(("chain", "topic"), matching.similarity)
+    means["found"] = xr.Variable(("chain", "topic"), matching.found)
     means["reference"] = xr.Variable("chain", np.arange(len(place)) == matching.reference)
 
     aligned = idata if consume else idata.copy()
     aligned["posterior"].dataset = _reorder_posterior(posterior, place)
     aligned["estimates"].dataset = estimates.assign(means)
+    if "state" in aligned.children and len(aligned["state"].children) > len(place):
+        del aligned["state"]
     return aligned
+
+
+def is_held(variable: xr.Variable) -> bool:
+    """Whether a variable has several draws, and keeps one value throughout each chain."""
+    draws = np.moveaxis(variable.values, variable.get_axis_num("draw"), 0)
+    return len(draws) > 1 and bool((draws == draws[0]).all())
 
 
 def _places(estimates: xr.Dataset) -> np.ndarray:
@@ -80,11 +90,16 @@ def _reorder_posterior(posterior: xr.Dataset, place: np.ndarray) -> xr.Dataset:
         for name, variable in posterior.variables.items()
         if {"chain", "draw", "topic"} <= set(variable.dims)
     }
-    discrete = ["s", "topic_share"] if place.shape[2] == 1 else ["s"]
     if "z" in posterior:
         draws["z"] = _relabel(posterior.variables["z"], place)
-        discrete.append("z")
-    return posterior.assign(draws).set_coords(discrete)
+    posterior = posterior.assign(draws)
+    return posterior.set_coords(
+        [
+            name
+            for name in posterior.data_vars
+            if name in ("s", "z") or is_held(posterior.variables[name])
+        ]
+    )
 
 
 def _reorder_draws(variable: xr.Variable, place: np.ndarray) -> xr.Variable:

@@ -14,7 +14,7 @@ from scipy.special import betaincinv
 
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.results import display
-from vslda_ppl.results.matching import SAME_TOPIC, pool
+from vslda_ppl.results.matching import pool
 from vslda_ppl.results.storage import read_tree, write_tree
 
 if TYPE_CHECKING:
@@ -130,13 +130,12 @@ class Fit:
     @cached_property
     def similarity(self) -> pd.DataFrame:
         """Chains x topics: how like the reference chain's topic each chain's is, from 0 to 1."""
-        chains = pd.Index(self.idata["posterior"]["chain"].values, name="chain")
-        return pd.DataFrame(self._array("estimates", "similarity"), chains, self._topic_index)
+        return self._by_chain("similarity")
 
     @cached_property
     def found(self) -> pd.DataFrame:
         """Chains x topics: whether the chain found the topic, and so adds to its estimate."""
-        return self.similarity >= SAME_TOPIC
+        return self._by_chain("found")
 
     @cached_property
     def stability(self) -> pd.Series:
@@ -233,6 +232,10 @@ class Fit:
 
     def _by_word(self, values: np.ndarray, name: str) -> pd.Series:
         return pd.Series(values, self._word_index, name=name)
+
+    def _by_chain(self, name: str) -> pd.DataFrame:
+        chains = pd.Index(self._array("posterior", "chain"), name="chain")
+        return pd.DataFrame(self._array("estimates", name), chains, self._topic_index)
 
     def _pool(self, name: str) -> np.ndarray:
         return pool(self._array("estimates", name), self.found.to_numpy())

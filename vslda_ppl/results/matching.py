@@ -4,14 +4,16 @@ The similarity of two topics is their Bhattacharyya coefficient, ``sum_j sqrt(p_
 equal distributions over words, and 0 for two that share no word.
 """
 
-from itertools import combinations
+from itertools import combinations, combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-SAME_TOPIC = 0.8
-"""The similarity from which two chains count as having found the same topic."""
+SAME_TOPIC = 0.75
+"""The least similarity at which two chains can count as having found the same topic."""
+MERGE_GAIN = 0.05
+"""A topic is a merger if it is more like a blend of two than like its partner, by this much."""
 
 _WORDS_PER_BLOCK = 4096
 
@@ -23,6 +25,8 @@ class Matching(NamedTuple):
     """(chain, topic): each chain's own index of the common topic."""
     similarity: np.ndarray
     """(chain, topic): the similarity of that topic to the reference chain's."""
+    found: np.ndarray
+    """(chain, topic): whether the two are the same topic."""
     reference: int
     """The chain that is most like the others."""
 
@@ -46,12 +50,17 @@ def match_chains(
     classes = [np.flatnonzero(group == number) for number in np.unique(group)]
     # Sorting first keeps the sampler's arbitrary labels out of every tie and rounding below.
     start = np.array([_by_share(row, classes) for row in share])
-    partner, similarity = _match_pairs(_similarities(phi, start), classes)
+    table = _similarities(phi, start)
+    partner, similarity = _match_pairs(table, classes)
     reference = int(np.lexsort((log_joint, similarity.sum(axis=(1, 2)).round(9)))[-1])
     order = np.take_along_axis(start, partner[reference], axis=1)
     found = similarity[reference] >= SAME_TOPIC
+    for chain in range(len(phi)):
+        found[chain] &= ~_mergers(table, partner, reference, chain)
+        found[chain] &= ~_mergers(table, partner, chain, reference)[partner[reference, chain]]
+    found[reference] = True
     final = _by_share(pool(np.take_along_axis(share, order, axis=1), found), classes)
-    return Matching(order[:, final], similarity[reference][:, final], reference)
+    return Matching(order[:, final], similarity[reference][:, final], found[:, final], reference)
 
 
 def pool(values: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -68,7 +77,7 @@ def _by_share(share: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:
 
 
 def _similarities(phi: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Return (chain a, chain b, topic of a, topic of b) similarities, filled in for a < b."""
+    """Return all similarities, as (chain a, chain b, topic of a, topic of b)."""
     n_chains, n_topics, _ = phi.shape
     table = np.zeros((n_chains, n_chains, n_topics, n_topics))
     mass = np.zeros((n_chains, n_topics))
@@ -78,8 +87,9 @@ def _similarities(phi: np.ndarray, order: np.ndarray) -> np.ndarray:
         block = phi.take(words[first : first + _WORDS_PER_BLOCK], axis=2)[chains, order]
         mass += block.sum(axis=2, dtype=float)
         root = np.sqrt(block, out=block)
-        for a, b in combinations(range(n_chains), 2):
+        for a, b in combinations_with_replacement(range(n_chains), 2):
             table[a, b] += root[a] @ root[b].T
+            table[b, a] = table[a, b].T
     # A mean topic has a mass under 1 if some draws had no informative word.
     norm = np.sqrt(np.where(mass > 0, mass, 1.0))
     table /= norm[:, None, :, None]
@@ -103,3 +113,15 @@ def _match_pairs(table: np.ndarray, classes: list[np.ndarray]) -> tuple[np.ndarr
         partner[b, a, match] = topics
         similarity[a, b] = similarity[b, a, match] = table[a, b, topics, match]
     return partner, similarity
+
+
+def _mergers(table: np.ndarray, partner: np.ndarray, a: int, b: int) -> np.ndarray:
+    """Flag the topics of chain `a` that merge their partner in chain `b` with another of b's.
+
+    An even merger of two topics is 0.71 or more like each, which a threshold would let pass. The
+    square roots of topics are unit vectors, and the blend of two is their normalised sum.
+    """
+    across, match = table[a, b], partner[a, b]
+    own = np.take_along_axis(across, match[:, None], axis=1)
+    blends = (own + across) / np.sqrt(2 + 2 * table[b, b][match])
+    return (blends - own).max(axis=1) > MERGE_GAIN

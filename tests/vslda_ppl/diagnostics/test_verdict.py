@@ -5,8 +5,10 @@ import pytest
 import xarray as xr
 from scipy.signal import lfilter
 
+import vslda_ppl as vs
 from tests.synthetic_fits import fit_of, grid_topics, matched_tree, merged, shuffled
 from vslda_ppl.diagnostics.statistics import MAX_ENTRIES
+from vslda_ppl.synthetic import paper_corpus
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -70,7 +72,7 @@ def test_a_chain_with_merged_topics_is_named_with_them():
     assert verdict.trusted_topics == [1, 3, 4, 5, 6, 8, 9, 10]
     for phrase in (
         "different modes",
-        "Chain 2 is the odd one: it lacks topics 2, 7",
+        "Chain 2 is the odd one: it differs on topics 2, 7",
         "1, 3-6, 8-10",
     ):
         assert phrase in text(verdict)
@@ -141,6 +143,24 @@ def test_a_users_variable_must_pass_too(tree, fault):
     assert not verdict.converged
     r_hat = verdict.statistics["r_hat"]
     assert ((r_hat < 2) | np.isposinf(r_hat)).all()
+
+
+def test_a_variable_held_by_each_chain_is_kept_from_arviz_but_not_from_the_verdict(tree):
+    tree["posterior"]["tau"].values[:] = np.array([0.5, 0.6, 0.7, 0.8])[:, None]
+    fit = fit_of(tree)
+    assert "tau" not in az.rhat(fit.idata)
+    assert fit.diagnose().held == ["tau"]
+    assert "minka=False" in text(fit.diagnose())
+
+
+def test_a_real_run_that_is_far_too_short():
+    corpus = paper_corpus(0, n_documents=50).corpus
+    run = {"tune": 0, "draws": 20, "sweeps": 1, "cores": 1, "progressbar": False, "verbose": False}
+    fit = vs.fit(corpus, 10, random_seed=0, **run)
+    assert fit.diagnose().converged is False
+    assert "too short" in fit.diagnose().headline
+    assert fit.diagnose().trusted_topics == []
+    assert np.isfinite(az.rhat(fit.idata)["alpha"]).all()
 
 
 def test_a_constant_variable_does_not_prevent_convergence(tree):

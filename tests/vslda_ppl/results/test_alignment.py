@@ -24,7 +24,7 @@ def tree():
 
 def assert_same_numbering(aligned, expected):
     for group in ("posterior", "estimates"):
-        for name in set(expected[group].variables) - {"label", "similarity"}:
+        for name in set(expected[group].variables) - {"label", "similarity", "found"}:
             np.testing.assert_array_equal(aligned[group][name], expected[group][name], err_msg=name)
 
 
@@ -58,6 +58,7 @@ def test_aligning_again_changes_nothing_and_a_subset_of_chains_can_be_aligned(tr
     xr.testing.assert_identical(align(aligned), aligned)
     subset = align(aligned.sel(chain=[1, 3]))
     assert subset["estimates"]["reference"].sum() == 1
+    assert "state" not in subset.children
     assert_same_numbering(subset, tree.sel(chain=[1, 3]))
 
 
@@ -83,6 +84,19 @@ def test_the_log_joint_decides_between_two_chains(better):
     tree = matched_tree([grid_topics(), merged(grid_topics())], chains=2, draws=10)
     tree["sample_stats"]["log_joint"].values[better] += 1000
     assert align(shuffled(tree))["estimates"]["reference"][better]
+
+
+@pytest.mark.parametrize("weight", [0.5, 0.7])
+@pytest.mark.parametrize("n_merged", [1, 3], ids=["in another chain", "in the reference"])
+def test_a_merger_is_not_the_same_topic_however_similar(weight, n_merged):
+    apart = grid_topics()
+    joined = apart.copy()
+    joined[1], joined[6] = weight * apart[1] + (1 - weight) * apart[6], np.eye(35)[30]
+    tree = matched_tree([joined] * n_merged + [apart] * (4 - n_merged), draws=10)
+    estimates = align(shuffled(tree))["estimates"]
+    minority = 0 if n_merged == 1 else 3
+    assert estimates["similarity"][minority, 1] > matching.SAME_TOPIC
+    assert np.argwhere(~estimates["found"].values).tolist() == [[minority, 1], [minority, 6]]
 
 
 def test_raw_labels_do_not_decide_between_duplicate_topics():
