@@ -30,3 +30,8 @@ from .sampling import extend as extend
 from .sampling import fit as fit
 from .sampling import resume as resume
 from .sampling import sample as sample
+from .calibration import Calibration as Calibration
+from .calibration import calibrate as calibrate
+from .export import write_tables as write_tables
+from .report import plot_paper_figure as plot_paper_figure
+from .report import write_report as write_report

@@ -1,0 +1,148 @@
+"""Simulation-based calibration, on the paper's 35-word setup and on three of the examples."""
+
+import argparse
+import hashlib
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+import pymc as pm
+
+import vslda_ppl as vs
+from examples import hierarchical, prevalence, word_features
+
+ROOT = Path(__file__).parents[1]
+SEED = 0
+FIXED = {"alpha": 0.1, "beta": 0.1, "gamma": 1.0}
+UNEVEN = np.linspace(0.1, 0.9, 35)  # P(s_j = 1)
+QUICK = {"small": 30, "fixed": 2, "learned": 2, "uneven": 2}
+
+
+def blank_corpus(n_documents: int, length: int, n_words: int) -> vs.Corpus:
+    """A corpus of the given size. Calibration replaces its words."""
+    words = np.arange(n_documents * length, dtype=np.int32) % n_words
+    vocabulary = pd.Index([f"w{j}" for j in range(n_words)])
+    return vs.Corpus(words, length * np.arange(n_documents + 1), vocabulary)
+
+
+def full_size(selection: str, **priors: Any) -> pm.Model:
+    """35 words, 10 topics, and 200 documents of 40 to 50 tokens."""
+    corpus = vs.paper_corpus(SEED).corpus
+    return vs.build_model(corpus, 10, word_cost=0, selection=selection, **priors)
+
+
+def small(selection: str) -> pm.Model:
+    """A cheap model in which every update runs, and in which s stays in doubt."""
+    return vs.build_model(blank_corpus(8, 6, 10), 3, gamma=None, word_cost=0, selection=selection)
+
+
+def example(name: str, selection: str) -> pm.Model:
+    """An example's model, on 12 words, 3 topics, and 20 documents of 10 tokens."""
+    corpus, rng = blank_corpus(20, 10, 12), np.random.default_rng(SEED)
+    if name == "word_features":
+        return word_features.model(corpus, 3, pd.DataFrame(rng.normal(size=(12, 2))))
+    if name == "prevalence":
+        return prevalence.model(corpus, 3, pd.DataFrame({"time": rng.normal(size=20)}))
+    return hierarchical.model(corpus, 3)
+
+
+@dataclass(frozen=True)
+class Case:
+    """A function from `selection` to a model, and how to calibrate it."""
+
+    model: Callable[[str], pm.Model]
+    replicates: int
+    keywords: dict[str, Any] = field(default_factory=dict)
+
+
+EXAMPLES = ("hierarchical", "word_features", "prevalence")
+CASES = {
+    "fixed": Case(partial(full_size, **FIXED), 1000),
+    "learned": Case(full_size, 1000),
+    "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000),
+    "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
+} | {name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": 100}) for name in EXAMPLES}
+
+
+def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibration:
+    """Calibrate one case. The keywords are those of `vs.calibrate`, and override the case's."""
+    case = CASES[name]
+    # The paper's Minka updates would hold hyperparameters still, and fail whatever s did.
+    usual = {"replicates": case.replicates, "random_seed": SEED, "minka": False, **case.keywords}
+    return vs.calibrate(partial(case.model, selection), **usual | keywords)
+
+
+def figures(result: vs.Calibration) -> dict[str, Any]:
+    """What the results file holds."""
+    runs = result.runs
+    quantiles = runs["spacing"].astype(float).quantile([0, 0.5, 0.9, 1])
+    return {
+        "passed": result.passed,
+        "replicates": len(runs) + len(result.failures),
+        "failures": result.failures,
+        "draws": result.draws,
+        "false_alarm": result.false_alarm,
+        "level": result.level,
+        "spacing": dict(zip(("least", "median", "90%", "most"), quantiles, strict=True)),
+        "capped": int(runs["capped"].sum()),
+        "cpu_seconds": round(float(runs["seconds"].sum()), 1),
+        "quantities": json.loads(result.summary.to_json(orient="index", double_precision=6)),
+    }
+
+
+def _sources_digest() -> str:
+    """Names the work folder, so that replicates of an older sampler are never reused."""
+    folders = ("custom_steps", "vslda_ppl/sampling", "vslda_ppl/calibration")
+    paths = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
+
+
+def _study(name: str, arguments: argparse.Namespace) -> bool:
+    label = name if arguments.selection == "exact" else f"{name}-{arguments.selection}"
+    replicates = arguments.replicates or (QUICK.get(name, 2) if arguments.quick else None)
+    keywords = {"replicates": replicates, "max_spacing": arguments.max_spacing}
+    if arguments.quick and not arguments.max_spacing:
+        keywords["max_spacing"] = 40
+    if arguments.work:
+        keywords["checkpoint"] = arguments.work / f"{label}-{_sources_digest()}"
+    keywords = {key: value for key, value in keywords.items() if value is not None}
+    started = time.monotonic()
+    result = run_case(name, arguments.selection, cores=arguments.cores, **keywords)
+    seconds = round(time.monotonic() - started, 1)
+    print(f"\n{label}: {result}\n\n{seconds} s; {result.runs['seconds'].mean():.2f} CPU-s each")
+    if not arguments.quick and (replicates or np.inf) >= CASES[name].replicates:
+        timing = {"cores": arguments.cores, "seconds_of_last_run": seconds}
+        text = json.dumps(figures(result) | timing, indent=1) + "\n"
+        (ROOT / "validation" / "results" / f"sbc-{label}.json").write_text(text, encoding="utf-8")
+        if not result.runs.empty:
+            (images := ROOT / "docs" / "images").mkdir(exist_ok=True)
+            result.plot().savefig(images / f"sbc-{label}.png", dpi=90)
+    return result.passed
+
+
+def main(argv: list[str]) -> int:
+    """Run the cases, and return 1 if any fails."""
+    parser = argparse.ArgumentParser(prog="python -m validation sbc", description=__doc__)
+    add = parser.add_argument
+    add("--quick", action="store_true", help="a few replicates, and no results written")
+    add("--case", action="append", choices=CASES, help="repeatable; by default, all")
+    add("--replicates", type=int, help="with fewer than the case's own, no results are written")
+    add("--work", type=Path, metavar="DIR", help="keep replicates here, and resume from them")
+    add("--selection", choices=("exact", "paper"), default="exact", help='"paper" should fail')
+    add("--max-spacing", type=int, help="the most sweeps between two ranked draws")
+    add("--cores", type=int, default=joblib.cpu_count())
+    arguments = parser.parse_args(argv)
+    names = arguments.case or list(QUICK if arguments.quick else CASES)
+    if arguments.selection == "paper":
+        if set(arguments.case or ()) & set(EXAMPLES):
+            parser.error("the examples always use the exact move")
+        names = [name for name in names if name not in EXAMPLES]
+    passed = [_study(name, arguments) for name in names]
+    return int(not all(passed))

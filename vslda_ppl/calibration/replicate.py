@@ -1,0 +1,152 @@
+"""One replicate: draw from the prior, simulate, fit from an independent start, and rank."""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor
+
+from custom_steps.graph import read_model
+from custom_steps.graph.block import find_block
+from vslda_ppl.calibration.quantities import Quantities, Quantity
+from vslda_ppl.calibration.ranks import autocorrelation_times, rank
+from vslda_ppl.corpus import Corpus
+from vslda_ppl.model import corpus_of, simulate
+from vslda_ppl.sampling.running import _steps, sample
+
+PILOT_DRAWS = 100
+MEASURABLE = 8  # the longest autocorrelation time, in its own draws, that a pilot is trusted with
+GROWTH = 4  # each pilot is this many times as long as the last
+SETTLING = 20  # tuning draws, at the new spacing, with which a chain continues
+
+Values = dict[str, np.ndarray]
+Outcome = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that decides a replicate's outcome, beside the model and its number: see `calibrate`."""
+
+    random_seed: int
+    draws: int
+    tune: int
+    sweeps: int
+    max_spacing: int
+    sampler: dict[str, Any]
+
+
+class Simulator:
+    """A private copy of a model, whose observed words are replaced for each replicate."""
+
+    def __init__(self, model: pm.Model, own: Mapping[str, Quantity]) -> None:
+        block = find_block(model)
+        self.model = pm.observe(model, {block.w: pytensor.shared(block.words.astype(np.int32))})
+        with self.model:
+            self.parts = read_model(self.model)
+            self.quantities = Quantities(self.model, self.parts, own)
+        self.names = [rv.name for rv in self.model.free_RVs]
+
+    def observe_prior_draw(self, rng: np.random.Generator) -> tuple[Corpus, Values]:
+        """Draw from the prior, and make the model observe the words."""
+        truth, w = simulate(self.model, rng), self.parts.w_name
+        self.model.rvs_to_values[self.model[w]].set_value(truth[w])
+        return corpus_of(self.model), {name: truth[name] for name in self.names}
+
+
+class Replicator:
+    """Runs replicates of one model. Steps such as NUTS are compiled once, and reset for each."""
+
+    def __init__(self, model: pm.Model, own: Mapping[str, Quantity], plan: Plan) -> None:
+        self.simulator, self.plan = Simulator(model, own), plan
+        with self.simulator.model as model:
+            point = model.initial_point(random_seed=0)
+            self.steps = _steps(model, point, (), plan.sampler.get("nuts"))[:-1]
+        self.fresh = [step.sampling_state for step in self.steps]
+
+    def __call__(self, number: int) -> Outcome:
+        """Rank the truth among draws whose spacing was fixed before any of them was made."""
+        started = time.process_time()
+        rng = np.random.default_rng([self.plan.random_seed, number])
+        corpus, values = self.simulator.observe_prior_draw(rng)
+        names, (truth,) = self._evaluate(corpus, [values], rng)
+        if self.plan.max_spacing > self.plan.sweeps:
+            times, start = self._pilots(corpus, rng)
+            spacing = self._spacing(times.max())
+        else:
+            times, start, spacing = np.full(len(names), np.nan), None, self.plan.sweeps
+        chain = self._run(self.plan.draws, spacing, start, rng)
+        _, draws = self._evaluate(corpus, chain, rng)
+        columns = {
+            "rank": rank(truth, draws, rng),
+            "truth": truth,
+            "mean": draws.mean(axis=0),
+            "variance": draws.var(axis=0, ddof=1),
+            "pilot_time": times,
+            "ranked_time": autocorrelation_times(draws),
+        }
+        return {
+            "spacing": spacing,
+            "capped": bool(times.max() > spacing),
+            "seconds": time.process_time() - started,
+            "quantities": {"quantity": names} | {key: x.tolist() for key, x in columns.items()},
+        }
+
+    def _spacing(self, wanted: float) -> int:
+        """The next multiple of `sweeps`, up to the cap."""
+        sweeps = self.plan.sweeps
+        return sweeps * min(max(math.ceil(wanted / sweeps), 1), self.plan.max_spacing // sweeps)
+
+    def _pilots(self, corpus: Corpus, rng: np.random.Generator) -> tuple[np.ndarray, Values]:
+        """Each quantity's autocorrelation time in sweeps, and where the chain then stands."""
+        spacing, start = self.plan.sweeps, None
+        while True:
+            chain = self._run(PILOT_DRAWS, spacing, start, rng)
+            times = spacing * autocorrelation_times(self._evaluate(corpus, chain, rng)[1])
+            if times.max() <= MEASURABLE * spacing or times.max() >= self.plan.max_spacing:
+                return times, chain[-1]
+            spacing, start = GROWTH * spacing, chain[-1]
+
+    def _run(
+        self, draws: int, spacing: int, start: Values | None, rng: np.random.Generator
+    ) -> list[Values]:
+        """Draws that are `spacing` sweeps apart, from a new chain or from `start`."""
+        # Other steps move once a draw, so with them, thinning has to discard draws.
+        stride = spacing // self.plan.sweeps if self.steps else 1
+        keywords = {"tune": self.plan.tune, **self.plan.sampler}
+        if start is not None:
+            keywords |= {"initvals": start, "start": "point", "reset": False}
+            keywords |= {} if self.steps else {"tune": SETTLING}
+        for step, state in zip(self.steps, self.fresh, strict=True):
+            step.sampling_state = state
+        with self.simulator.model:
+            fit = sample(
+                chains=1,
+                cores=1,
+                draws=draws * stride,
+                sweeps=spacing // stride,
+                random_seed=rng,
+                step=self.steps,
+                keep_z=True,
+                progressbar=False,
+                verbose=False,
+                **keywords,
+            )
+        parts, posterior = self.simulator.parts, fit.idata["posterior"].variables
+        stored = {parts.s_name: "s", parts.z_name: "z"}
+        arrays = {x: posterior[stored.get(x, x)].values[0] for x in self.simulator.names}
+        kept = range(stride - 1, draws * stride, stride)
+        return [{name: np.array(x[draw]) for name, x in arrays.items()} for draw in kept]
+
+    def _evaluate(
+        self, corpus: Corpus, chain: list[Values], rng: np.random.Generator
+    ) -> tuple[list[str], np.ndarray]:
+        """The quantities' names, and their values by draw."""
+        rows = [self.simulator.quantities(corpus, values, rng) for values in chain]
+        names, table = list(rows[0]), np.array([list(row.values()) for row in rows])
+        if not (finite := np.isfinite(table).all(axis=0)).all():
+            raise ValueError(f"The quantity {names[finite.argmin()]!r} is not finite.")
+        return names, table

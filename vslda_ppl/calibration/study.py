@@ -1,0 +1,161 @@
+"""`calibrate`."""
+
+import hashlib
+import os
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pymc as pm
+from rich import progress
+from rich.console import Console
+
+from custom_steps.options import Options, check_count
+from vslda_ppl.calibration import journal
+from vslda_ppl.calibration.quantities import Quantity
+from vslda_ppl.calibration.replicate import Plan, Replicator, Simulator
+from vslda_ppl.calibration.result import Calibration, check_false_alarm
+from vslda_ppl.calibration.workers import run_replicates
+
+LEAST_DRAWS = 99
+
+
+def calibrate(
+    model: pm.Model | Callable[[], pm.Model] | None = None,
+    replicates: int = 200,
+    *,
+    quantities: Mapping[str, Quantity] | None = None,
+    false_alarm: float = 0.01,
+    draws: int = LEAST_DRAWS,
+    tune: int = 100,
+    sweeps: int = 10,
+    max_spacing: int = 500,
+    random_seed: int | None = None,
+    cores: int | None = None,
+    executor: Executor | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progressbar: bool = True,
+    **sampler: Any,
+) -> Calibration:
+    """Check by simulation that `sample` draws from a model's posterior.
+
+    Each replicate draws every variable from the prior, simulates a corpus, and fits it from an
+    independent start. If the sampler is right, the truth's rank among the draws is uniform.
+
+    Parameters
+    ----------
+    model
+        A model built from our distributions, or a function of no arguments that builds one. By
+        default, the model in context. Its corpus gives only the vocabulary and documents' lengths.
+    replicates
+        The number of simulated corpora.
+    quantities
+        Your own, by name: functions from a `Draw` to a number that ignore the topics' labels.
+    false_alarm
+        The most that the chance may be, over all quantities, that a correct sampler fails.
+    draws
+        The thinned draws among which the truth is ranked: 99 or more.
+    tune, sweeps
+        As in `sample`, for the pilot run that measures a replicate's autocorrelation.
+    max_spacing
+        The most sweeps between two ranked draws. Replicates that needed more are reported.
+        If it equals `sweeps`, there is nothing to choose, and no pilot is run.
+    random_seed
+        One seed gives the same ranks on any cores or executor, interrupted or not.
+    cores, executor
+        Processes to use, by default one for each processor; or a `concurrent.futures.Executor`.
+    checkpoint
+        A folder for finished replicates. The same call continues from it, and may ask for more.
+    progressbar
+        Whether to show progress.
+    **sampler
+        `nuts`, and the keywords of `custom_steps.Options`.
+
+    Examples
+    --------
+    >>> print(calibrate(build_model(corpus, 3, word_cost=0), replicates=300))  # doctest: +SKIP
+    """
+    source = pm.modelcontext(None) if model is None else model
+    own, folder = dict(quantities or {}), None if checkpoint is None else Path(checkpoint)
+    check_count("replicates", replicates)
+    check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
+    check_false_alarm(false_alarm)
+    plan = Plan(_seed(random_seed, folder), draws, tune, sweeps, max_spacing, sampler)
+    _check(plan)
+    settings = {"model or quantities": _fingerprint(_build(source), own), **vars(plan)}
+    outcomes = {}
+    if folder is not None:
+        journal.claim(folder, settings)
+        outcomes = journal.read_outcomes(folder, replicates)
+
+    def prepare() -> Replicator:
+        return Replicator(_build(source), own, plan)
+
+    pending = [number for number in range(replicates) if number not in outcomes]
+    finished = run_replicates(prepare, pending, cores, executor)
+    with closing(finished), _progress(progressbar) as bar:
+        task = bar.add_task("Calibrating", total=replicates, completed=len(outcomes), failed=0)
+        failed = 0
+        for number, outcome in finished:
+            outcomes[number] = outcome
+            if "error" in outcome:
+                failed += 1
+            elif folder is not None:
+                journal.write_outcome(folder, number, outcome)
+            bar.update(task, advance=1, failed=failed)
+    return Calibration(outcomes, draws, false_alarm, plan.random_seed)
+
+
+def _build(source: Any) -> pm.Model:
+    model = source() if callable(source) else source
+    if not isinstance(model, pm.Model):
+        raise ValueError(f"calibrate needs a PyMC model, not a {type(model).__name__}.")
+    return model
+
+
+def _seed(random_seed: int | None, folder: Path | None) -> int:
+    """A calibration that is continued without a seed keeps its own."""
+    if random_seed is None:
+        saved = {} if folder is None else journal.saved_settings(folder)
+        return saved.get("random_seed", int(np.random.default_rng().integers(2**31)))
+    check_count("random_seed", random_seed, 0)
+    return int(random_seed)
+
+
+def _check(plan: Plan) -> None:
+    check_count("draws", plan.draws, LEAST_DRAWS)
+    check_count("tune", plan.tune, 0)
+    check_count("sweeps", plan.sweeps)
+    check_count("max_spacing", plan.max_spacing, plan.sweeps)
+    options = {name: value for name, value in plan.sampler.items() if name != "nuts"}
+    if unknown := options.keys() - {field.name for field in fields(Options)}:
+        raise ValueError(f"calibrate has no use for {', '.join(sorted(unknown))}: leave that out.")
+    Options(**options)
+
+
+def _fingerprint(model: pm.Model, own: Mapping[str, Quantity]) -> str:
+    """Tells models apart by a few prior draws, which also tries the quantities before any run."""
+    simulator, rng = Simulator(model, own), np.random.default_rng(0)
+    parts = simulator.parts
+    digest = hashlib.sha256(f"{parts.selection} {parts.n_topics}".encode())
+    for _ in range(3):
+        corpus, truth = simulator.observe_prior_draw(rng)
+        values = simulator.quantities(corpus, truth, rng)
+        digest.update(" ".join(f"{name} {x:.7g}" for name, x in values.items()).encode())
+    return digest.hexdigest()
+
+
+def _progress(shown: bool) -> progress.Progress:
+    return progress.Progress(
+        *progress.Progress.get_default_columns(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[failed]} failed"),
+        console=Console(stderr=True),
+        speed_estimate_period=600,
+        disable=not shown,
+    )
