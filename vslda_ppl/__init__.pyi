@@ -35,3 +35,4 @@ from .calibration import calibrate as calibrate
 from .export import write_tables as write_tables
 from .report import plot_paper_figure as plot_paper_figure
 from .report import write_report as write_report
+from .model.costs import word_costs as word_costs

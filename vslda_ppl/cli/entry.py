@@ -1,0 +1,51 @@
+"""Run one command, and turn whatever stops it into a line and an exit status."""
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+from vslda_ppl.cli.parser import build_parser
+
+FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run ``vslda`` with these arguments, by default the process's, and return its exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    arguments = build_parser().parse_args(argv)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            arguments.run(arguments)
+    except KeyboardInterrupt as stop:
+        _complain("interrupted.", stop)
+        return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit.
+        return PIPE_CLOSED
+    except MemoryError as error:
+        _complain("error: Out of memory. Use fewer --cores, or prune with --min-count.", error)
+        return FAILED
+    except (ValueError, OSError) as error:
+        _complain(f"error: {_reason(error)}", error)
+        return FAILED
+    return 0
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
+def _complain(message: str, cause: BaseException | None = None) -> None:
+    line = " ".join([*message.splitlines(), *getattr(cause, "__notes__", ())])
+    print(f"vslda: {line}", file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    _complain(f"warning: {message}")

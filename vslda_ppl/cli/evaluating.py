@@ -1,0 +1,104 @@
+"""``vslda diagnose``, ``transform``, ``heldout`` and ``choose-k``."""
+
+import sys
+import warnings
+from argparse import Namespace
+from pathlib import Path
+
+import vslda_ppl as vs
+from vslda_ppl.cli import options
+from vslda_ppl.cli.destinations import check_files, unused
+from vslda_ppl.cli.fitting import read_input
+from vslda_ppl.cli.folder import FIT, Folder
+from vslda_ppl.cli.printing import print_verdict
+from vslda_ppl.cli.workers import supervised
+
+
+def diagnose(arguments: Namespace) -> None:
+    """Print the verdict on a saved fit."""
+    file = _fit_file(arguments.fit)
+    print_verdict(vs.load(file), Folder(file.parent) if file.name == FIT else None)
+
+
+def transform(arguments: Namespace) -> None:
+    """Write the topic proportions of new documents, in the layout of documents.csv."""
+    file = _checked_fit_file(arguments)
+    corpus = vs.read_corpus(arguments.input, **options.reader(arguments))
+    print(corpus, file=sys.stderr)
+    from vslda_ppl import export
+
+    found = vs.load(file).transform(corpus, details=True, random_seed=arguments.seed)
+    table = export.document_table(
+        corpus,
+        found.drop(columns=["n_tokens", "n_unknown", "n_informative", "no_informative_word"]),
+        found["n_informative"].to_numpy(),
+        found["n_unknown"].to_numpy(),
+    )
+    if arguments.out is None:
+        export.stream_csv(table, sys.stdout)
+    else:
+        export.write_csv(table, arguments.out)
+    print(
+        f"Tokens outside the fit's vocabulary: {found['n_unknown'].sum():,} of "
+        f"{corpus.n_tokens:,}. Documents with no informative word, which get the prior mean: "
+        f"{found['no_informative_word'].sum():,} of {corpus.n_documents:,}.",
+        file=sys.stderr,
+    )
+
+
+def heldout(arguments: Namespace) -> None:
+    """Print the held-out likelihood of new documents."""
+    file = _checked_fit_file(arguments)
+    corpus = vs.read_corpus(arguments.input, **options.reader(arguments))
+    print(corpus)
+    from vslda_ppl.export import write_csv
+
+    keywords = options.given(arguments, "method", "particles")
+    score = vs.load(file).heldout(corpus, random_seed=arguments.seed, **keywords)
+    if arguments.out is not None:
+        write_csv(score.documents.reset_index(), arguments.out)
+    print(score)
+
+
+def choose_k(arguments: Namespace) -> None:
+    """Compare numbers of topics, and save the table and its plot."""
+    grid = sorted({k for numbers in arguments.topics for k in numbers})
+    if len(grid) < 2:
+        raise ValueError("Give --topics at least two different numbers, such as 10 20 40.")
+    folder = arguments.out or unused("vslda-choose-k")
+    table, plot = folder / "choose_k.csv", folder / "choose_k.png"
+    check_files([table, plot], arguments.overwrite, [arguments.input])
+    corpus = read_input(arguments)
+    from vslda_ppl.export import write_csv, write_figure
+    from vslda_ppl.model.arguments import check_n_topics
+
+    check_n_topics(grid[-1])
+    print(f"Fitting K = {', '.join(map(str, grid))}.")
+    keywords = options.model(arguments) | options.sampler(arguments)
+    with supervised():
+        choice = vs.choose_k(corpus, grid, **keywords, **options.given(arguments, "test_fraction"))
+    write_csv(choice.table.reset_index(), table)
+    write_figure(choice.plot(), plot)
+    print(f"\n{choice}\n\nWrote {table} and {plot}")
+
+
+def _fit_file(path: Path) -> Path:
+    """Return the file that FIT stands for."""
+    folder = Folder(path)
+    if folder.unfinished:
+        state = f"{path} holds an unfinished run. If it has stopped: {folder.resume_command}"
+        if not folder.fit.exists():
+            raise FileNotFoundError(state)
+        warnings.warn(f"Using the earlier fit, as {state}", stacklevel=1)
+    file = folder.fit if path.is_dir() else path
+    if not file.exists():
+        raise FileNotFoundError(f"There is no fit at {file}. Make one with vslda fit.")
+    return file
+
+
+def _checked_fit_file(arguments: Namespace) -> Path:
+    """Return the file that FIT stands for, having checked --out against it and the input."""
+    file = _fit_file(arguments.fit)
+    if arguments.out is not None:
+        check_files([arguments.out], arguments.overwrite, [file, arguments.input])
+    return file

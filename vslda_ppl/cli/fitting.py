@@ -1,0 +1,114 @@
+"""``vslda fit`` and ``vslda resume``."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import vslda_ppl as vs
+from vslda_ppl.cli import options
+from vslda_ppl.cli.folder import Folder
+from vslda_ppl.cli.printing import print_ending, print_topics
+from vslda_ppl.cli.workers import supervised
+
+if TYPE_CHECKING:
+    from vslda_ppl.corpus import Corpus
+    from vslda_ppl.results import Fit
+
+
+def fit(arguments: Namespace) -> None:
+    """Read the input, sample with checkpoints, and fill the folder."""
+    folder = Folder(arguments.out)
+    if folder.unfinished:
+        with folder.locked():  # Tells a run that is going from one that has stopped.
+            pass
+    folder.check_free(arguments.overwrite, [arguments.input])
+    corpus = read_input(arguments)
+    with folder.locked(), _resumable(folder):
+        folder.check_free(arguments.overwrite)  # Another command may have finished meanwhile.
+        model = vs.build_model(corpus, arguments.topics, **options.model(arguments))
+        folder.discard_checkpoint()
+        print(f"Sampling. If this is interrupted, go on with: {folder.resume_command}")
+        with supervised():
+            result = vs.sample(model, checkpoint=folder.checkpoint, **options.sampler(arguments))
+        folder.publish(result)
+    print_topics(result)
+    print_ending(result, folder)
+
+
+def resume(arguments: Namespace) -> None:
+    """Finish whatever the folder's last command left undone, or add draws."""
+    folder = Folder(arguments.folder)
+    if not (folder.unfinished or folder.fit.exists()):
+        raise FileNotFoundError(
+            f"There is no fit to resume in {folder.path}. Name the --out folder of vslda fit; "
+            "if that stopped before it began to sample, run it again."
+        )
+    with folder.locked():
+        if folder.unfinished and arguments.draws:
+            raise ValueError(
+                f"{folder.path} holds an unfinished run, which may be an earlier request for more "
+                f"draws. Finish it first, without --draws: {folder.resume_command}"
+            )
+        with _resumable(folder):
+            result = _continue(folder, arguments.draws, options.running(arguments))
+    print_topics(result)
+    print_ending(result, folder)
+
+
+def read_input(arguments: Namespace) -> Corpus:
+    """Read and print a corpus to be fitted. Its notes name its source, for the report."""
+    corpus = vs.read_corpus(arguments.input, **options.reader(arguments))
+    name = Path(arguments.input).absolute().name.encode(errors="replace").decode()
+    corpus = replace(corpus, notes=(f"source: {name}", *corpus.notes))
+    print(corpus)
+    return corpus
+
+
+def _continue(folder: Folder, draws: int | None, running: dict[str, Any]) -> Fit:
+    if folder.unfinished:
+        print(f"Continuing from {folder.checkpoint}.")
+        with supervised():
+            result = _finish(folder, running)
+    else:
+        result = vs.load(folder.fit)
+        folder.discard_checkpoint()
+        if draws is None:
+            folder.complete(result)
+            print(f"The fit in {folder.path} has finished. To lengthen it, pass --draws N.")
+            return result
+        print(f"Extending each chain from {result.n_draws:,} to {result.n_draws + draws:,} draws.")
+        with supervised():
+            result = vs.extend(result, draws, checkpoint=folder.checkpoint, **running)
+    folder.publish(result)
+    return result
+
+
+def _finish(folder: Folder, running: dict[str, Any]) -> Fit:
+    """Resume. An extension killed while it copied the chains out of fit.nc copies them again."""
+    from vslda_ppl.sampling.folder import read_settings
+
+    asked = read_settings(folder.checkpoint)
+    copied = len(list(folder.checkpoint.glob("chain-*.npz")))
+    if copied < asked["sampler"]["chains"] and folder.fit.exists():
+        earlier = vs.load(folder.fit)
+        more = asked["sampler"]["draws"] - earlier.n_draws
+        asked["sampler"]["draws"] = earlier.n_draws
+        if more > 0 and asked == earlier.settings:
+            return vs.extend(earlier, more, checkpoint=folder.checkpoint, **running)
+    return vs.resume(folder.checkpoint, **running)
+
+
+@contextmanager
+def _resumable(folder: Folder) -> Iterator[None]:
+    """Add to an interruption, or to a failure such as a full disk, how to go on."""
+    try:
+        yield
+    except (KeyboardInterrupt, MemoryError, OSError) as stop:
+        if folder.unfinished:
+            stop.add_note(f"Go on from the last checkpoint with: {folder.resume_command}")
+        raise

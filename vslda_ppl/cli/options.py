@@ -1,0 +1,150 @@
+"""Options that several commands share, and the library's keywords that they stand for."""
+
+import math
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+_READER = (
+    *("format", "text_column", "id_column", "encoding", "min_count"),
+    *("pretokenized", "header", "sheet", "vocabulary"),
+)
+_MODEL = ("word_cost", "selection", "informative", "background")
+_LENGTH = ("chains", "tune", "draws", "sweeps")
+
+
+def whole(least: int) -> Callable[[str], int]:
+    """Return an argument type for whole numbers from `least`."""
+
+    def convert(text: str) -> int:
+        if not text.strip().isdecimal() or int(text) < least:
+            raise ArgumentTypeError(f"expected a whole number, {least} or more, not {text!r}")
+        return int(text)
+
+    return convert
+
+
+def whole_numbers(text: str) -> list[int]:
+    """Read positive numbers between commas."""
+    return [whole(1)(part) for part in text.split(",") if part]
+
+
+def fraction(text: str) -> float:
+    """Read a number strictly between 0 and 1."""
+    return _number(text, lambda x: 0 < x < 1, "a number between 0 and 1")
+
+
+def path(text: str) -> Path:
+    """Read a path. An empty one, as from an unset shell variable, would mean the current folder."""
+    if not text:
+        raise ArgumentTypeError("expected a path, not an empty string")
+    return Path(text)
+
+
+def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
+    """Add INPUT and the options of `read_corpus`."""
+    parser.add_argument("input", metavar="INPUT", type=path, help="a file, or a folder of texts")
+    add = parser.add_argument_group("reading INPUT").add_argument
+    add(
+        "--format",
+        metavar="NAME",
+        help="csv, tsv, xlsx, parquet, jsonl, lines, mallet, folder, ldac or uci "
+        "(default: by the extension)",
+    )
+    add("--text-column", metavar="NAME", help="default: text, or the only column of prose")
+    add("--id-column", metavar="NAME", help="default: id, or the documents' numbers")
+    add("--encoding", metavar="NAME", default="utf-8", help="default: utf-8")
+    if pruning:
+        add("--min-count", metavar="N", type=whole(1), help="prune words that occur less often")
+    add("--pretokenized", action="store_true", help="split at white space only, and keep case")
+    add("--no-header", dest="header", action="store_false", help="the first row is a document")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+    add("--vocabulary", metavar="FILE", type=path, help="the word list of an LDA-C or UCI file")
+
+
+def add_seed(parser: ArgumentParser, default: int | None) -> None:
+    """Add --seed."""
+    otherwise = "a new one, which is recorded" if default is None else default
+    meaning = f"the random seed (default: {otherwise})"
+    parser.add_argument("--seed", metavar="N", type=whole(0), default=default, help=meaning)
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """Add the options that decide the model and the length of its run."""
+    add = parser.add_argument_group("the model").add_argument
+    add(
+        "--word-cost",
+        metavar="NATS",
+        type=_not_negative,
+        help="what each occurrence of a word must earn for it to be informative; "
+        "more puts more words in the background, and 0 is the paper's prior",
+    )
+    add(
+        "--selection",
+        choices=["exact", "none", "paper"],
+        help="exact (default), none for plain LDA, or the paper's biased update",
+    )
+    words: dict[str, Any] = {"metavar": "WORD", "nargs": "+", "action": "extend"}
+    add("--informative", **words, help="words to keep in the topics")
+    add("--background", **words, help="words to keep out of the topics")
+    add = parser.add_argument_group("length (by default, it suits the corpus's size)").add_argument
+    add("--chains", metavar="N", type=whole(1), help="independent runs (default: 4)")
+    add("--tune", metavar="N", type=whole(0), help="draws to discard at the start of each chain")
+    add("--draws", metavar="N", type=whole(1), help="draws to keep in each chain")
+    add("--sweeps", metavar="N", type=whole(1), help="passes over the corpus in each draw")
+
+
+def add_running(parser: ArgumentParser, *, checkpoints: bool = False) -> None:
+    """Add the options that do not change the draws."""
+    add = parser.add_argument_group("running").add_argument
+    add("--cores", metavar="N", type=whole(1), help="chains at once (default: one a processor)")
+    if checkpoints:
+        add(
+            "--checkpoint-seconds",
+            metavar="S",
+            type=_not_negative,
+            help="the time between checkpoints (default: 30)",
+        )
+
+
+def given(arguments: Namespace, *names: str) -> dict[str, Any]:
+    """Return those of these options that have a value. The rest keep the library's defaults."""
+    values = {name: getattr(arguments, name, None) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def reader(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords of `read_corpus`."""
+    return given(arguments, *_READER)
+
+
+def model(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords of `build_model`."""
+    return given(arguments, *_MODEL)
+
+
+def running(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords of `sample` that do not change the draws."""
+    shown = {"progressbar": sys.stdout.isatty(), "verbose": False}
+    return shown | given(arguments, "cores", "checkpoint_seconds")
+
+
+def sampler(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords of `sample` for a new run."""
+    return {"random_seed": arguments.seed} | given(arguments, *_LENGTH) | running(arguments)
+
+
+def _not_negative(text: str) -> float:
+    return _number(text, lambda x: 0 <= x < math.inf, "a number, 0 or more")
+
+
+def _number(text: str, allowed: Callable[[float], bool], expected: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        value = math.nan
+    if not allowed(value):
+        raise ArgumentTypeError(f"expected {expected}, not {text!r}")
+    return value

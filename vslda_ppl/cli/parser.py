@@ -1,0 +1,136 @@
+"""The commands and their arguments."""
+
+import argparse
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+from vslda_ppl.cli import demo, evaluating, fitting, options
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    """Return the parser. The arguments that it gives hold their command as ``run``."""
+    parser = _Parser(
+        prog="vslda",
+        description="Find the topics of a collection of texts, and learn which words to ignore.",
+        epilog="Try: vslda demo, or vslda fit reviews.csv --topics 20 --out results",
+    )
+    parser.add_argument("--version", action="version", version=f"vslda {version('vslda-ppl')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for add in (_demo, _fit, _resume, _diagnose, _transform, _heldout, _choose_k):
+        add(commands)
+    return parser
+
+
+def _command(
+    commands: Any, name: str, run: Callable[[argparse.Namespace], None], summary: str
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def _demo(commands: Any) -> None:
+    summary = "Fit the paper's simulated corpus, and draw its Figure 1."
+    parser = _command(commands, "demo", demo.run, summary)
+    _add_output(parser, "DIR", "the folder for the results (default: a new one, vslda-demo)")
+    options.add_seed(parser, default=0)
+    options.add_running(parser)
+
+
+def _fit(commands: Any) -> None:
+    summary = "Fit topics to your texts, and write tables and a report."
+    parser = _command(commands, "fit", fitting.fit, summary)
+    options.add_input(parser, pruning=True)
+    parser.add_argument(
+        "--topics", metavar="K", type=options.whole(1), required=True, help="the number of topics"
+    )
+    _add_output(parser, "DIR", "the folder for the results", required=True)
+    options.add_seed(parser, default=None)
+    options.add_model(parser)
+    options.add_running(parser, checkpoints=True)
+
+
+def _resume(commands: Any) -> None:
+    summary = "Finish an interrupted fit, or give a finished one more draws."
+    parser = _command(commands, "resume", fitting.resume, summary)
+    parser.add_argument("folder", metavar="DIR", type=options.path, help="the --out of vslda fit")
+    parser.add_argument(
+        "--draws", metavar="N", type=options.whole(1), help="add N draws to each finished chain"
+    )
+    options.add_running(parser, checkpoints=True)
+
+
+def _diagnose(commands: Any) -> None:
+    summary = "Say whether a fit converged, and what in it can be trusted."
+    _add_fit(_command(commands, "diagnose", evaluating.diagnose, summary))
+
+
+def _transform(commands: Any) -> None:
+    summary = "Infer the topic proportions of new documents."
+    parser = _command(commands, "transform", evaluating.transform, summary)
+    _add_fit(parser)
+    options.add_input(parser, pruning=False)
+    _add_output(parser, "FILE", "the CSV file to write (default: standard output)")
+    options.add_seed(parser, default=0)
+
+
+def _heldout(commands: Any) -> None:
+    summary = "Score how well a fit predicts new documents."
+    parser = _command(commands, "heldout", evaluating.heldout, summary)
+    _add_fit(parser)
+    options.add_input(parser, pruning=False)
+    _add_output(parser, "FILE", "a CSV file for each document's score")
+    parser.add_argument(
+        "--method",
+        choices=["weighted", "left-to-right"],
+        help="the unbiased estimator (default), or the paper's",
+    )
+    parser.add_argument(
+        "--particles", metavar="N", type=options.whole(1), help="more are slower and more exact"
+    )
+    options.add_seed(parser, default=0)
+
+
+def _choose_k(commands: Any) -> None:
+    summary = "Compare numbers of topics on held-out documents."
+    parser = _command(commands, "choose-k", evaluating.choose_k, summary)
+    options.add_input(parser, pruning=True)
+    parser.add_argument(
+        "--topics",
+        metavar="K",
+        type=options.whole_numbers,
+        nargs="+",
+        required=True,
+        help="the numbers to compare, such as 10 20 40 or 10,20,40",
+    )
+    parser.add_argument(
+        "--test-fraction",
+        metavar="SHARE",
+        type=options.fraction,
+        help="the share of documents held out (default: 0.2)",
+    )
+    _add_output(parser, "DIR", "the folder for the results (default: a new one, vslda-choose-k)")
+    options.add_seed(parser, default=0)
+    options.add_model(parser)
+    options.add_running(parser)
+
+
+def _add_fit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "fit", metavar="FIT", type=options.path, help="the --out of vslda fit, or a fit.nc file"
+    )
+
+
+def _add_output(
+    parser: argparse.ArgumentParser, metavar: str, meaning: str, required: bool = False
+) -> None:
+    parser.add_argument(
+        "--out", metavar=metavar, type=options.path, required=required, help=meaning
+    )
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")
