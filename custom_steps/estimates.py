@@ -24,7 +24,7 @@ class Estimates:
         self.members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
         self.draws = 0
         by_word = (chain.n_words, chain.n_topics)
-        self.sums = {
+        self.sums: dict[str, Array] = {
             "phi": np.zeros(by_word, np.float32),
             "phi_square": np.zeros(by_word, np.float32),
             "theta": np.zeros((len(chain.lengths), chain.n_topics), np.float32),

@@ -65,7 +65,7 @@ def _dirichlet(chain: Chain, name: str) -> tuple[Array, Array, Array, int]:
     if name == "alpha":
         return counts.n_dk, priors.alpha[0], counts.n_d.astype(np.int64), chain.n_topics
     if name == "beta":
-        return counts.n_kj, priors.beta[0], counts.n_k, np.count_nonzero(counts.s)
+        return counts.n_kj, priors.beta[0], counts.n_k, int(counts.s.sum())
     background = chain.frequency[~counts.s]
     column = background.astype(np.int32)[:, None]
     return column, priors.gamma, background.sum(keepdims=True), len(background)

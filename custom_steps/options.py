@@ -26,7 +26,8 @@ class Options:
         Each chain's first selector, under random labels: "random", "informative" or "background".
         "point" takes s and z from PyMC's initial point, which `initvals` sets.
     reset
-        Whether tuning may reset the selector: see `custom_steps.tuning`.
+        Whether tuning begins by resetting the selector, whatever the start: the commonest words
+        go to the background and the rest come in. See `custom_steps.tuning`.
     minka
         Optimise alpha, beta and gamma by Minka's fixed point while tuning, then hold them, instead
         of sampling them. By default, only with ``selection="paper"``.

@@ -13,7 +13,7 @@ from custom_steps.visits import Visits
 
 ROUND = 10  # the most sweeps between two rounds of the other updates
 FORECAST_PASSES = 6
-MERGE_SPLITS = 0.1  # attempts a sweep
+MERGE_SPLITS = 0.2  # attempts a sweep
 
 
 class Sampler:
@@ -79,12 +79,9 @@ class Sampler:
         update_probabilities(chain, self.learned, rng)
 
     def merge_split(self, sweeps: float, rng: np.random.Generator) -> None:
-        """Try the merge-split moves that are due for this many sweeps, on random topics."""
-        chain, n_topics = self.chain, self.chain.n_topics
-        if n_topics < 2 or not self.options.merge_split:
-            return
-        for _ in range(rng.poisson(MERGE_SPLITS * sweeps)):
-            c = rng.integers(n_topics)
-            a, b = (c + rng.integers(1, n_topics, 2)) % n_topics
-            moved = merge_split.attempt(chain.tokens, chain.counts, chain.priors, a, b, c, rng)
-            self.tally["merge_splits"] += moved
+        """Try the merge-split moves that are due for this many sweeps."""
+        chain = self.chain
+        wanted = self.options.merge_split and chain.n_topics > 1
+        if wanted and (attempts := rng.poisson(MERGE_SPLITS * sweeps)):
+            accepted = merge_split.update(chain.tokens, chain.counts, chain.priors, attempts, rng)
+            self.tally["merge_splits"] += accepted

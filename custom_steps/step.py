@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 from pymc.blocking import PointType, StatsType
+from pymc.step_methods import STEP_METHODS
 from pymc.step_methods.compound import BlockedStep, Competence, StepMethodState
 from pymc.step_methods.state import dataclass_state
 from pymc.util import get_random_generator, get_value_vars_from_user_vars
@@ -53,7 +54,7 @@ class VsLDAStep(BlockedStep):
     name = "vslda"
     default_tune_steps = 200
     _state_class = VsLDAState
-    stats_dtypes_shapes = {  # noqa: RUF012
+    stats_dtypes_shapes: dict[str, Any] = {  # noqa: RUF012
         "log_joint": (np.float64, []),
         "informative_words": (np.int64, []),
         "informative_tokens": (np.int64, []),
@@ -167,4 +168,4 @@ class VsLDAStep(BlockedStep):
         return (lambda stats: {name: stats[name] for name in _COLUMNS},)
 
 
-pm.STEP_METHODS.append(VsLDAStep)
+STEP_METHODS.append(VsLDAStep)

@@ -5,29 +5,46 @@
 with token i left out of the counts.
 
 Every token changes n_k, so evaluated naively each draw must wait for the one before. Instead, a
-topic is proposed with a lower bound on each denominator, which seldom has to move, and accepted
-with probability bound / denominator. That is rejection sampling: the draw is from equation 5
-exactly. With tokens of different words taken in turn, the processor then overlaps several draws.
+topic is proposed with floor_k <= n_k in the denominator, which seldom has to move, and accepted
+with probability (floor_k + B_k) / (n_k + B_k); a rejected token is drawn directly. That is
+rejection sampling, so the draw is from equation 5 exactly. Tokens that share no document and no
+word then have independent proposals, which the processor overlaps.
 """
 
 from collections.abc import Sized
+from typing import NamedTuple
 
 import numpy as np
 
 from custom_steps.kernels import lanes
+from custom_steps.kernels.categorical import accumulate, search
 from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import WIDTH, Row, load, pointer
+from custom_steps.kernels.lanes import WIDTH, pointer
 from custom_steps.kernels.state import Array, Counts, Priors, Tokens, row, topic_totals
 
-SEEN = 512
-STREAMS = 8  # a block's tokens are cut into this many parts, which take turns
+BATCH = 8  # the most tokens whose topics are proposed together
+MARKS = 512  # documents, and words, that agree modulo this power of 2 do not share a batch
+MOST_UNROLLED = 8  # vectors in a row, up to which the sweep is compiled for the exact number
+
+
+class Work(NamedTuple):
+    """A sweep's working memory."""
+
+    B: Array  # (K,)
+    floor: Array  # (K,)
+    scale: Array  # (1, K), padded: 1 / (floor + B)
+    running: Array  # (1, K), padded: running sums of the proposal's weights
+    queue: Array  # a block's informative tokens, each as word << 32 | token
+    batch: Array  # (5, BATCH) the token, word, document, proposed topic and random bits
+    stale: Array  # (2 BATCH,) topics whose floor has become too low, or too high
+    marks: Array  # (2, MARKS) the last batch that had this document, or word
 
 
 @kernel(inline="always")
 def conditional(
     counts: Counts, priors: Priors, B: Array, d: int, j: int, k: int, own: int
 ) -> float:
-    """Equation 5 for topic k, unnormalised. ``own`` is 1 if the counts hold the token in topic k."""
+    """Equation 5 for topic k, unnormalised. ``own`` is 1 if the token is counted in topic k."""
     document = counts.n_dk[d, k] - own + priors.alpha[row(priors.alpha, d), k]
     word = counts.n_kj[j, k] - own + priors.beta[row(priors.beta, j), k]
     return document * word / (counts.n_k[k] - own + B[k])
@@ -52,203 +69,178 @@ def draw_directly(
 
 
 @kernel(inline="always")
-def draw_in_lanes(
-    n_doc: Row,
-    alpha: Row,
-    n_word: Row,
-    beta: Row,
-    scale: Row,
-    old: int,
-    old_weight: float,
-    u: float,
-    running: Row,
-    vectors: int,
-    last: int,
-) -> tuple[int, float]:
-    """Draw k in proportion to (n_doc + alpha) (n_word + beta) scale, 16 topics at a time.
-
-    Topic ``old`` has ``old_weight`` instead. Returns k, at most ``last``, and the total weight.
-    """
-    sums = lanes.splat(0)
-    for vector in range(vectors):
-        k = vector * WIDTH
-        document = load(n_doc, k) + load(alpha, k)
-        word = (load(n_word, k) + load(beta, k)) * load(scale, k)
-        sums = lanes.except_topic(sums + document * word, k, old, sums)
-        lanes.store(running, k, sums)
-
-    # First the lane, from the lanes' totals; then the vector, from that lane's running sums.
-    ends = lanes.cumsum(sums)
-    total = lanes.get(ends, WIDTH - 1) + old_weight
-    target = u * total
-    lane = lanes.count_at_most(ends, target)
-    rest = target - lanes.get(ends - sums, lane % WIDTH)
-    k = lane
-    for vector in range(vectors - 1):
-        k += WIDTH * (running[vector * WIDTH + lane % WIDTH] <= rest)
-    return lanes.choose(lane < WIDTH, min(k, last), old), total
-
-
-@kernel(allocates=False)
-def _set_bounds(n_k: Array, B: Array, floor: Array, scale: Array) -> None:
-    """Put each topic's floor far enough under n_k to last for a batch, and usually for many."""
-    for k in range(len(B)):
-        floor[k] = max(n_k[k] - STREAMS - 4 - (n_k[k] >> 10), 0)
-        scale[k] = 1 / (floor[k] + B[k])
-
-
-@kernel(allocates=False)
-def _list_block(tokens: Tokens, s: Array, block: int, queue: Array) -> int:
-    """List the block's informative tokens with their words, and return how many there are."""
-    size, entries = 0, pointer(queue, 0)
-    for run in range(tokens.blocks[block], tokens.blocks[block + 1]):
-        j, first = tokens.runs[run, 0], tokens.runs[run, 1]
-        for i in range(first, first + tokens.runs[run, 2] * s[j]):
-            entries[size] = np.int64(j) << 32 | i
-            size += 1
-    queue[size : size + 2 * STREAMS] = queue[0]
-    return size
+def _set_floor(n_k: Array, work: Work, k: int) -> None:
+    """Put a floor far enough under n_k to last for a batch, and usually for many."""
+    work.floor[k] = max(n_k[k] - BATCH - 4 - (n_k[k] >> 12), 0)
+    work.scale[0, k] = 1 / (work.floor[k] + work.B[k])
 
 
 @kernel(inline="always")
-def _uniforms(counter: int) -> tuple[float, float]:
-    """Two uniforms from SplitMix64 (Steele, Lea and Flood, 2014), which inlines where NumPy cannot."""
+def _random_bits(counter: int) -> int:
+    """SplitMix64 (Steele, Lea and Flood, 2014). Unlike NumPy's generators, it can be inlined."""
     x = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    x ^= x >> np.uint64(31)
-    return np.float32(np.int64(x >> np.uint64(40))) * np.float32(2**-24), np.int64(np.uint32(x))
+    return x ^ x >> np.uint64(31)
+
+
+@kernel(inline="always")
+def _propose(counts: Counts, priors: Priors, work: Work, n: int, vectors: int) -> None:
+    """Propose a topic for each of the batch's n tokens, from the top 24 of its random bits."""
+    width, scale = vectors * WIDTH, pointer(work.scale, 0)
+    alpha_step, beta_step = width * (len(priors.alpha) > 1), width * (len(priors.beta) > 1)
+    token, word, doc, topic, bits = _columns(work.batch)
+    running = pointer(work.running, 0)
+    for t in range(n):
+        d, j, old = doc[t], word[t], counts.z[np.uint64(token[t])]
+        n_doc, alpha = pointer(counts.n_dk, d * width), pointer(priors.alpha32, d * alpha_step)
+        n_word, beta = pointer(counts.n_kj, j * width), pointer(priors.beta32, j * beta_step)
+
+        # The token's own topic is weighed apart, with the token left out.
+        stay = (np.float32(n_doc[old] - 1) + alpha[old]) * scale[old]
+        stay *= np.float32(n_word[old] - 1) + beta[old]
+        sums = accumulate(n_doc, alpha, n_word, beta, scale, old, running, vectors)
+        u = np.float32(bits[t] >> 40 & 0xFFFFFF) * np.float32(2**-24)
+        topic[t], _ = search(sums, running, vectors, len(work.B), stay, old, u)
+
+
+@kernel(inline="always")
+def _accept(
+    counts: Counts, priors: Priors, work: Work, n: int, width: int, rng: np.random.Generator
+) -> None:
+    """Accept or replace each proposal in turn, by the low 32 of its random bits, and count it."""
+    n_k, B, floor = counts.n_k, work.B, work.floor
+    token, word, doc, topic, bits = _columns(work.batch)
+    stale, n_stale = pointer(work.stale, 0), 0
+    for t in range(n):
+        i, d, j, new = np.uint64(token[t]), doc[t], word[t], np.uint64(topic[t])
+        old, u = counts.z[i], bits[t] & 0xFFFFFFFF
+        excess = n_k[new] - floor[new]
+        doubtful = u * floor[new] < excess << 32  # a quick bound on the test that follows
+        own = new == old
+        if priors.clipped or (doubtful and u * 2.0**-32 * (n_k[new] - own + B[new]) < excess - own):
+            stale[n_stale], n_stale = new, n_stale + 1
+            new = np.uint64(draw_directly(counts, priors, B, d, j, old, rng.random()))
+
+        n_doc, n_word = pointer(counts.n_dk, d * width), pointer(counts.n_kj, j * width)
+        counts.z[i] = new
+        n_doc[old] -= 1
+        n_word[old] -= 1
+        n_k[old] -= 1
+        n_doc[new] += 1
+        n_word[new] += 1
+        n_k[new] += 1
+        if n_k[old] - BATCH < floor[old]:
+            stale[n_stale], n_stale = old, n_stale + 1
+    # Floors move only between batches, since this batch's proposals were made with them.
+    for t in range(n_stale):
+        _set_floor(n_k, work, stale[t])
+
+
+@kernel(inline="always")
+def _columns(batch: Array) -> tuple[lanes.Row, ...]:
+    return (
+        pointer(batch, 0),
+        pointer(batch, BATCH),
+        pointer(batch, 2 * BATCH),
+        pointer(batch, 3 * BATCH),
+        pointer(batch, 4 * BATCH),
+    )
 
 
 @kernel(allocates=False)
 def _resample(
-    doc: Array,
+    docs: Array,
     counts: Counts,
     priors: Priors,
-    B: Array,
-    queue: Array,
+    work: Work,
     size: int,
-    floor: Array,
-    scale: Array,
-    running: Array,
-    scratch: Array,
     vectors: Sized,
     rng: np.random.Generator,
 ) -> None:
-    """Redraw the label of every token in the queue."""
-    width = len(vectors) * WIDTH
-    alpha_step, beta_step = width * (len(priors.alpha) > 1), width * (len(priors.beta) > 1)
-    n_k, z, entries = pointer(counts.n_k, 0), pointer(counts.z, 0), pointer(queue, 0)
-    batch, seen = pointer(scratch, 0), pointer(scratch, 4 * STREAMS)
-    scratch[:] = -1
-    seed = np.int64(rng.random() * 2.0**53) << 10
-    turns = -(-size // STREAMS)
+    """Redraw the queue's labels. It is cut into BATCH parts, which give a token each in turn."""
+    width, queue = len(vectors) * WIDTH, pointer(work.queue, 0)
+    token, word, doc, _, bits = _columns(work.batch)
+    doc_mark, word_mark = pointer(work.marks, 0), pointer(work.marks, MARKS)
+    work.marks[:] = -1
+    seed, turns = np.int64(rng.random() * 2.0**53) << 10, -(-size // BATCH)
     turn = place = 0
     while turn < turns:
-        # Propose topics for a batch of tokens that share no document and no word.
-        stamp, n = place, 0
-        while n < STREAMS and turn < turns:
-            i, j = np.uint32(entries[place]), entries[place] >> 32
-            d, old = np.int64(doc[i]), z[i]
-            if seen[d & (SEEN - 1)] == stamp or seen[SEEN + (j & (SEEN - 1))] == stamp:
+        mark, n = place, 0
+        while n < BATCH and turn < turns:
+            i, j = np.uint32(queue[place]), queue[place] >> 32
+            d = np.int64(docs[i])
+            if doc_mark[d & MARKS - 1] == mark or word_mark[j & MARKS - 1] == mark:
                 break
-            seen[d & (SEEN - 1)] = seen[SEEN + (j & (SEEN - 1))] = stamp
-
-            lanes.prefetch(pointer(doc, 0), np.uint32(entries[place + 8]))
-            lanes.prefetch(z, np.uint32(entries[place + 8]))
-            next_doc = pointer(counts.n_dk, doc[np.uint32(entries[place + 1])] * width)
-            next_word = pointer(counts.n_kj, (entries[place + 2] >> 32) * width)
-            for vector in range(min(len(vectors), 8)):
-                lanes.prefetch(next_doc, vector * WIDTH)
-                lanes.prefetch(next_word, vector * WIDTH)
-
-            n_doc, alpha = pointer(counts.n_dk, d * width), pointer(priors.alpha32, d * alpha_step)
-            n_word, beta = pointer(counts.n_kj, j * width), pointer(priors.beta32, j * beta_step)
-            old_weight = (np.float32(n_doc[old] - 1) + alpha[old]) * scale[old]
-            old_weight *= np.float32(n_word[old] - 1) + beta[old]
-            u, v = _uniforms(seed + place)
-            k, _ = draw_in_lanes(
-                n_doc, alpha, n_word, beta, pointer(scale, 0), old, old_weight, u,
-                pointer(running, 0), len(vectors), len(B) - 1,
-            )  # fmt: skip
-            batch[4 * n], batch[4 * n + 1], batch[4 * n + 2], batch[4 * n + 3] = (
-                entries[place],
-                d,
-                k,
-                v,
-            )
-            n += 1
-            place += turns
+            doc_mark[d & MARKS - 1] = word_mark[j & MARKS - 1] = mark
+            token[n], word[n], doc[n] = i, j, d
+            lanes.prefetch(pointer(docs, 0), np.uint32(queue[place + 4]))
+            lanes.prefetch(pointer(counts.z, 0), np.uint32(queue[place + 4]))
+            for vector in range(min(len(vectors), MOST_UNROLLED)):
+                lanes.prefetch(pointer(counts.n_dk, d * width), vector * WIDTH)
+                lanes.prefetch(
+                    pointer(counts.n_kj, (queue[place + 2] >> 32) * width), vector * WIDTH
+                )
+            n, place = n + 1, place + turns
             if place >= size:
                 turn += 1
                 place = turn
+        for t in range(BATCH):
+            bits[t] = _random_bits(seed + t)
+        seed += BATCH
+        _propose(counts, priors, work, n, len(vectors))
+        _accept(counts, priors, work, n, width, rng)
 
-        loose = False
-        for t in range(n):
-            i, j = np.uint32(batch[4 * t]), batch[4 * t] >> 32
-            d, old, new, v = (
-                batch[4 * t + 1],
-                z[i],
-                np.uint64(batch[4 * t + 2]),
-                batch[4 * t + 3] * 2.0**-32,
-            )
-            if v * (n_k[new] - (new == old) + B[new]) >= floor[new] + B[new] or priors.clipped:
-                loose = True
-                new = np.uint64(draw_directly(counts, priors, B, d, j, old, rng.random()))
-            n_doc, n_word = pointer(counts.n_dk, d * width), pointer(counts.n_kj, j * width)
-            z[i] = new
-            n_doc[old] -= 1
-            n_word[old] -= 1
-            n_k[old] -= 1
-            n_doc[new] += 1
-            n_word[new] += 1
-            n_k[new] += 1
-            loose |= n_k[old] - STREAMS < floor[old]
-        if loose:
-            _set_bounds(counts.n_k, B, floor, scale)
+
+@kernel(allocates=False)
+def _fill_queue(tokens: Tokens, s: Array, block: int, work: Work) -> int:
+    """List the block's informative tokens, and return how many there are."""
+    size, queue = 0, pointer(work.queue, 0)
+    for run in range(tokens.blocks[block], tokens.blocks[block + 1]):
+        j, first = tokens.runs[run, 0], tokens.runs[run, 1]
+        for i in range(first, first + tokens.runs[run, 2] * s[j]):
+            queue[size] = np.int64(j) << 32 | i
+            size += 1
+    return size
+
+
+@kernel(allocates=False)
+def _sweep(
+    tokens: Tokens,
+    counts: Counts,
+    priors: Priors,
+    work: Work,
+    sweeps: int,
+    vectors: Sized,
+    rng: np.random.Generator,
+) -> None:
+    for k in range(len(work.B)):
+        _set_floor(counts.n_k, work, k)
+    n_blocks, size = len(tokens.blocks) - 1, 0
+    for done in range(sweeps):
+        for block in range(n_blocks):
+            if n_blocks > 1 or not done:
+                size = _fill_queue(tokens, counts.s, block, work)
+            _resample(tokens.doc, counts, priors, work, size, vectors, rng)
 
 
 def sweep(
     tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, rng: np.random.Generator
 ) -> None:
     """Redraw the label of every informative token, ``sweeps`` times."""
-    # A tuple's length is part of its type, so the loops over vectors are compiled for this K.
-    vectors = np.zeros(counts.n_dk.shape[1] // WIDTH, np.int8)
-    work = lanes.table(2, counts.n_dk.shape[1], np.float32)
-    _sweep(
-        tokens, counts, priors, sweeps, tuple(vectors) if len(vectors) <= 32 else vectors, work, rng
+    n_topics, width = len(counts.n_k), counts.n_dk.shape[1]
+    rows = lanes.table(2, width, np.float32)
+    work = Work(
+        B=topic_totals(counts.s, priors.beta),
+        floor=np.empty(n_topics, np.int64),
+        scale=rows[:1],
+        running=rows[1:],
+        queue=np.empty(tokens.block_size + 4, np.int64),  # prefetching reads past the end
+        batch=np.empty((5, BATCH), np.int64),
+        stale=np.empty(2 * BATCH, np.int64),
+        marks=np.empty((2, MARKS), np.int64),
     )
-
-
-@kernel
-def _sweep(
-    tokens: Tokens,
-    counts: Counts,
-    priors: Priors,
-    sweeps: int,
-    vectors: Sized,
-    work: Array,
-    rng: np.random.Generator,
-) -> None:
-    B = topic_totals(counts.s, priors.beta)
-    queue = np.empty(tokens.block_size + 2 * STREAMS, np.int64)
-    floor, scale, running = np.empty(len(B), np.int64), work[0], work[1]
-    scratch = np.empty(4 * STREAMS + 2 * SEEN, np.int64)
-    for _ in range(sweeps):
-        _set_bounds(counts.n_k, B, floor, scale)
-        for block in range(len(tokens.blocks) - 1):
-            size = _list_block(tokens, counts.s, block, queue)
-            _resample(
-                tokens.doc,
-                counts,
-                priors,
-                B,
-                queue,
-                size,
-                floor,
-                scale,
-                running,
-                scratch,
-                vectors,
-                rng,
-            )
+    # A tuple's length is part of its type, which lets the compiler unroll the loops over a row.
+    vectors = np.zeros(width // WIDTH, np.int8)
+    unrolled = tuple(vectors) if len(vectors) <= MOST_UNROLLED else vectors
+    _sweep(tokens, counts, priors, work, sweeps, unrolled, rng)

@@ -1,6 +1,6 @@
-"""The collapsed joint, the paper's equation 4, and the pieces that the moves' ratios are made of."""
+"""The collapsed joint, the paper's equation 4, and the pieces of the moves' ratios."""
 
-from math import lgamma, log
+from math import lgamma, log, log1p
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from custom_steps.kernels.state import (
 @kernel(allocates=False)
 def log_rising(x: float, n: int) -> float:
     """log Gamma(x + n) / Gamma(x), which is 0 for n = 0 even where x = 0: an empty class."""
+    if x > 1e7:  # Stirling's formula, where a difference of lgammas would cancel
+        return (x + n - 0.5) * log1p(n / x) + n * log(x) - n
     if n > 8:
         return lgamma(x + n) - lgamma(x)
     product = 1.0

@@ -108,16 +108,19 @@ def splat(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def except_topic(typing: Any, values: Any, first: Any, topic: Any, other: Any) -> Any:
-    """The values of topics ``first`` to ``first + 15``, with that of ``topic`` taken from ``other``."""
+def arange(typing: Any) -> Any:
+    """0 to 15."""
+    return _lanes(), lambda *_: _FLOATS([float(lane) for lane in range(WIDTH)])
+
+
+@intrinsic
+def zero_where_equal(typing: Any, values: Any, left: Any, right: Any) -> Any:
+    """``where(left == right, 0, values)``."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        topics = builder.add(_splat(builder, args[1]), _INTS(list(range(WIDTH))))
-        return builder.select(
-            builder.icmp_signed("!=", topics, _splat(builder, args[2])), args[0], args[3]
-        )
+        return builder.select(builder.fcmp_unordered("!=", *args[1:]), args[0], _FLOATS(None))
 
-    return _lanes(_lanes, types.int32, types.int32, _lanes), generate
+    return _lanes(_lanes, _lanes, _lanes), generate
 
 
 @intrinsic
@@ -158,7 +161,7 @@ def count_at_most(typing: Any, values: Any, limit: Any) -> Any:
 
 @intrinsic
 def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
-    """``yes if condition else no`` for integers, marked as a coin toss so that it never branches."""
+    """``yes if condition else no`` for integers, as a coin toss that never branches."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         chosen = builder.select(*args)

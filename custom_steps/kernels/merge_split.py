@@ -6,7 +6,8 @@ For topics (a, b, c), this move merges c into b and then splits a between a and 
 
 A split is proposed by sequential allocation: documents come in random order, and each token
 chooses by equation 5 given those before it. Its weight is joint(split) / (joint(merged) q(split)),
-and the acceptance ratio is the new split's weight over the current one's.
+and the acceptance ratio is the new split's weight over the current one's, times the ratio of the
+chances of choosing the pairs to merge.
 """
 
 import numpy as np
@@ -23,6 +24,8 @@ from custom_steps.kernels.state import (
     shuffle,
     topic_totals,
 )
+
+EASY_LOSS = 20.0  # nats: pairs that merge for less are all about as likely to be chosen
 
 
 @kernel
@@ -88,6 +91,24 @@ def _allocate(
     return log_part + np.log(product)
 
 
+@kernel
+def _labels(counts: Counts, pool: Array) -> Array:
+    labels = np.empty(len(pool), np.uint16)
+    for t in range(len(pool)):
+        labels[t] = counts.z[pool[t, 0]]
+    return labels
+
+
+@kernel(allocates=False)
+def _choose_pair(chance: Array, u: float) -> tuple[int, int]:
+    for b in range(len(chance)):
+        for c in range(len(chance)):
+            u -= chance[b, c]
+            if u < 0:
+                return b, c
+    return 0, 1
+
+
 @kernel(allocates=False)
 def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
     for t in range(len(pool)):
@@ -98,19 +119,56 @@ def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
 
 
 @kernel
-def attempt(
-    tokens: Tokens, counts: Counts, priors: Priors, a: int, b: int, c: int, rng: np.random.Generator
-) -> bool:
-    """Try to merge c into b and split a between a and c. Returns whether the move was made."""
-    B = topic_totals(counts.s, priors.beta)
-    merging = _pool(tokens, counts, b, c, rng)
-    splitting = merging if a == b else _pool(tokens, counts, a, a, rng)
-    current, proposed = counts.z[merging[:, 0]], np.empty(len(splitting), counts.z.dtype)
-    log_ratio = _allocate(splitting, proposed, False, priors, B, a, c, len(counts.s), rng)
-    log_ratio -= _allocate(merging, current, True, priors, B, b, c, len(counts.s), rng)
-    if not -rng.standard_exponential() < log_ratio:
-        return False
-    current[:] = b
-    _relabel(counts, merging, current)
-    _relabel(counts, splitting, proposed)
-    return True
+def pair_probabilities(counts: Counts) -> Array:
+    """The chance of choosing each ordered pair to merge. It favours like topics, and small ones."""
+    n_k, n_topics = counts.n_k, len(counts.n_k)
+    shared = np.zeros((n_topics, n_topics))
+    present, root = np.empty(n_topics, np.int64), np.empty(n_topics)
+    for j in range(len(counts.s)):
+        size = 0
+        for k in range(n_topics * counts.s[j]):
+            if counts.n_kj[j, k]:
+                present[size], root[size] = k, np.sqrt(counts.n_kj[j, k])
+                for other in range(size):
+                    shared[k, present[other]] += root[size] * root[other]
+                size += 1
+
+    chance = np.zeros_like(shared)
+    for b in range(n_topics):
+        for c in range(b):
+            # The squared Hellinger distance, weighted to be about the nats that a merge loses.
+            both = float(n_k[b]) * n_k[c]
+            loss = 2 * (both - np.sqrt(both) * shared[b, c]) / (n_k[b] + n_k[c] + 1)
+            chance[b, c] = chance[c, b] = 1 / (EASY_LOSS + loss) ** 2
+    return chance / chance.sum()
+
+
+@kernel
+def update(
+    tokens: Tokens, counts: Counts, priors: Priors, attempts: int, rng: np.random.Generator
+) -> int:
+    """Make this many attempts, and return how many were accepted."""
+    B, n_topics, n_words = topic_totals(counts.s, priors.beta), len(counts.n_k), len(counts.s)
+    chance, accepted = pair_probabilities(counts), 0
+    for _ in range(attempts):
+        b, c = _choose_pair(chance, rng.random())
+        a = (c + 1 + int(rng.random() * (n_topics - 1))) % n_topics
+        merging = _pool(tokens, counts, b, c, rng)
+        splitting = merging if a == b else _pool(tokens, counts, a, a, rng)
+        current, proposed = _labels(counts, merging), _labels(counts, splitting)
+        log_ratio = _allocate(splitting, proposed, False, priors, B, a, c, n_words, rng)
+        log_ratio -= _allocate(merging, current, True, priors, B, b, c, n_words, rng)
+        log_ratio -= np.log(chance[b, c])
+
+        # The reverse move's chance of choosing (a, c) is under 1, and is found only if it matters.
+        threshold = -rng.standard_exponential()
+        if threshold < log_ratio:
+            _relabel(counts, merging, np.full_like(current, b))
+            _relabel(counts, splitting, proposed)
+            reverse = pair_probabilities(counts)
+            if threshold < log_ratio + np.log(reverse[a, c]):
+                chance, accepted = reverse, accepted + 1
+            else:
+                _relabel(counts, splitting, np.full_like(proposed, a))
+                _relabel(counts, merging, current)
+    return accepted

@@ -8,7 +8,8 @@ summed out. Nothing that shapes q looks at the word's current labels.
 import numpy as np
 
 from custom_steps.kernels import lanes
-from custom_steps.kernels.gibbs import conditional, draw_in_lanes
+from custom_steps.kernels.categorical import accumulate, search
+from custom_steps.kernels.gibbs import conditional
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.joint import multiply
 from custom_steps.kernels.lanes import WIDTH, Row, load, pointer, splat, store
@@ -17,7 +18,7 @@ from custom_steps.kernels.state import Array, Counts, Priors, count_token, row
 # The rows of a float32 work table, for q(k) ∝ (n_dk + alpha_dk) (n_kj + PSEUDO_k) SCALE_k.
 FORECAST = 0  # how many of the word's tokens each topic is expected to take
 TOTALS = 1  # n_k + B_k, without the word's tokens
-PSEUDO = 2  # beta_kj, plus the forecast for the tokens still to come
+PSEUDO = 2  # beta_kj, plus a share of the forecast for the tokens still to come
 SCALE = 3
 RUNNING = 4
 ROWS = 5
@@ -95,12 +96,10 @@ def log_weight(
 
         n_doc, alpha = _row(counts.n_dk, d), _row(priors.alpha32, d)
         u = np.float32(0 if replay else np.floor(rng.random() * 2.0**24) / 2.0**24)
-        k, total = draw_in_lanes(
-            n_doc, alpha, n_word, pseudo, scale, width, np.float32(0), u,
-            running, width // WIDTH, len(B) - 1,
-        )  # fmt: skip
+        sums = accumulate(n_doc, alpha, n_word, pseudo, scale, -1, running, width // WIDTH)
+        k, total = search(sums, running, width // WIDTH, len(B), np.float32(0), 0, u)
         if not replay:
-            labels[t] = min(k, len(B) - 1)
+            labels[t] = k
         k = labels[t]
 
         factor = conditional(counts, priors, B, d, j, k, 0)

@@ -94,7 +94,7 @@ def update(
     s, z = counts.s, counts.z
     B = topic_totals(s, priors.beta)
     G, m = background_totals(tokens, s, priors.gamma)
-    n_on, n_free, free_on = np.count_nonzero(s), np.count_nonzero(free), np.count_nonzero(s & free)
+    n_free, free_on = np.count_nonzero(free), np.count_nonzero(s & free)
     work, B_on = np.empty((ROWS, counts.n_dk.shape[1]), np.float32), np.empty_like(B)
     log_ratios = np.empty(len(visits))
 
@@ -105,14 +105,20 @@ def update(
         shuffle(order, rng)
         docs, f = tokens.doc[order], len(order)
 
-        # Take the word out of both classes. A class left without words has a total of exactly 0.
+        # Take the word out of both classes. Where that cancels most of a total, add it up afresh.
         if was_on:
             count_word(tokens, counts, j, -1)
-            n_on, free_on = n_on - 1, free_on - 1
+            s[j], free_on, cancelled = False, free_on - 1, False
             for k in range(len(B)):
-                B[k] = B[k] - beta[k] if n_on else 0.0
+                B[k] -= beta[k]
+                cancelled |= B[k] < 1e-3 * beta[k]
+            if cancelled:
+                B = topic_totals(s, priors.beta)
         else:
-            G, m = G - gamma if n_on < len(s) - 1 else 0.0, m - f
+            G, m = G - gamma, m - f
+            if 1e-3 * gamma > G:
+                s[j] = True
+                G, m = background_totals(tokens, s, priors.gamma)
         for k in range(len(B)):
             B_on[k] = B[k] + beta[k]
 
@@ -139,7 +145,7 @@ def update(
             for t, i in enumerate(order):
                 z[i] = kept[t]
             count_word(tokens, counts, j, 1)
-            n_on, free_on = n_on + 1, free_on + 1
+            free_on += 1
             B, B_on = B_on, B
         else:
             G, m = G + gamma, m + f

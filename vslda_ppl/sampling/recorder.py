@@ -52,6 +52,7 @@ class Recorder(CompoundStep):
         (self.vslda,) = (method for method in methods if isinstance(method, VsLDAStep))
         self.folder, self.seed, self.traced = folder, seed, traced
         self.interval, self.first_chain = interval, first_chain
+        self.due = 0.0  # when the next checkpoint is
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
         """Learn which chain this is, from the generator that PyMC spawned for it."""
