@@ -1,15 +1,16 @@
 """The standard model, assembled from the public distributions."""
 
 from collections.abc import Iterable
-from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pymc as pm
 
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.model import defaults
 from vslda_ppl.model.arguments import as_numbers, check_n_topics, forced_words
+from vslda_ppl.model.costs import word_costs
 from vslda_ppl.model.distributions import Labels, Selector, Words
 from vslda_ppl.model.provenance import record_settings
 
@@ -23,7 +24,7 @@ def build_model(
     gamma: Any = defaults.GAMMA,
     lam: Any = "auto",
     tau: Any = None,
-    word_cost: float | str = "auto",
+    word_cost: Any = "auto",
     selection: str = "exact",
     informative: Iterable[str] = (),
     background: Iterable[str] = (),
@@ -39,11 +40,12 @@ def build_model(
         K, at most 10,000.
     alpha, beta, gamma, lam, tau
         A number or an array fixes the parameter, and None learns it. `alpha` is per topic, not the
-        sum. By default `lam` is 0.5 when `word_cost` is positive, and learned otherwise.
+        sum. By default `lam` is 0.1 when `word_cost` is positive, and learned otherwise.
     word_cost
-        Nats an occurrence that a word must earn to be informative:
-        logit P(s_j = 1) = logit(lam) - word_cost * count_j. This prior reads the corpus's counts,
-        so it is empirical Bayes. 0 gives the paper's prior, the default with `selection="paper"`.
+        Nats an occurrence that a word must earn to be informative, as one number or one a word:
+        logit P(s_j = 1) = logit(lam) - word_cost_j * count_j. This prior reads the corpus, so it
+        is empirical Bayes. The default is `word_costs(corpus)`. 0 gives the paper's prior, the
+        default with `selection="paper"`.
     selection
         "exact"; "paper" for equation 7 as printed, which is biased; or "none" for plain LDA, which
         has no use for `lam`, `word_cost`, `tau` or `gamma`. With "none", `background` is a fixed
@@ -63,15 +65,15 @@ def build_model(
         raise ValueError("The corpus is empty: no document has any words.")
     if selection not in ("exact", "paper", "none"):
         raise ValueError(f'selection must be "exact", "paper" or "none", not {selection!r}.')
-    word_cost = _word_cost(word_cost, selection)
+    costs = _costs(word_cost, selection, corpus)
     if isinstance(lam, str) and lam == "auto":
-        lam = defaults.LAM_WITH_COST if word_cost > 0 else None
+        lam = defaults.LAM_WITH_COST if costs.any() else None
     forced = forced_words(informative, background, corpus.vocabulary)
     priors = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
     settings = {
         "n_topics": n_topics,
         **{role: x if x is None else as_numbers(role, x).tolist() for role, x in priors.items()},
-        "word_cost": word_cost,
+        "word_cost": word_cost if isinstance(word_cost, str) else costs.tolist(),
         "selection": selection,
         "informative": corpus.vocabulary[forced == 1].tolist(),
         "background": corpus.vocabulary[forced == 0].tolist(),
@@ -95,7 +97,7 @@ def build_model(
             s = Selector(
                 "s",
                 pm.Beta("lam", *defaults.LAM_PRIOR) if lam is None else lam,
-                logit_offset=-word_cost * corpus.word_counts if word_cost else 0.0,
+                logit_offset=-costs * corpus.word_counts if costs.any() else 0.0,
                 informative=settings["informative"],
                 background=settings["background"],
                 selection=selection,
@@ -106,9 +108,16 @@ def build_model(
     return model
 
 
-def _word_cost(word_cost: Any, selection: str) -> float:
+def _costs(word_cost: Any, selection: str, corpus: Corpus) -> np.ndarray:
     if isinstance(word_cost, str) and word_cost == "auto":
-        return defaults.WORD_COST if selection == "exact" else 0.0
-    if not isinstance(word_cost, Real) or not 0 <= float(word_cost) < np.inf:
-        raise ValueError(f"word_cost must be a finite number, 0 or more, not {word_cost!r}.")
-    return float(word_cost)
+        return word_costs(corpus).to_numpy() if selection == "exact" else np.zeros(())
+    if isinstance(word_cost, pd.Series):
+        word_cost = word_cost.reindex(corpus.vocabulary)
+    costs = np.asarray(word_cost)
+    numeric = costs.dtype.kind in "iuf" and costs.shape in ((), (corpus.n_words,))
+    if not numeric or not np.all((costs >= 0) & (costs < np.inf)):
+        raise ValueError(
+            "word_cost must be a finite number, 0 or more, or one for each of the "
+            f"{corpus.n_words:,} words, not {word_cost!r:.60}."
+        )
+    return costs.astype(np.float64)

@@ -1,17 +1,15 @@
 """The default priors of `build_model`."""
 
-WORD_COST = 0.3
-"""Nats an occurrence that a word must earn to be informative."""
-
-LAM_WITH_COST = 0.5
-"""lambda when the cost is positive. Learning it then could cancel the cost."""
+LAM_WITH_COST = 0.1
+"""lambda under a word cost. Learning it then could cancel the cost, and at 0.5 a word seen once or
+twice, about which the data say little, would be informative half of the time."""
 
 GAMMA = 1.0
 
-ALPHA_PRIOR = (1.0, 1.0)
+ALPHA_PRIOR = (2.0, 10.0)
 """Shape and rate of the Gamma prior on each alpha_k. The next two are of the same form."""
 
-BETA_PRIOR = (1.0, 10.0)
+BETA_PRIOR = (2.0, 20.0)
 GAMMA_PRIOR = (2.0, 2.0)
 
 LAM_PRIOR = (1.0, 1.0)

@@ -6,7 +6,8 @@ import pytest
 
 import vslda_ppl as vs
 from custom_steps.graph import read_model
-from vslda_ppl.model import corpus_of, defaults, settings_of
+from vslda_ppl.model import corpus_of, settings_of
+from vslda_ppl.model.costs import word_costs
 
 CORPUS = vs.Corpus.from_tokens([["the", "cat", "the"], [], ["dog", "the"]], ids=["x", "y", "z"])
 OPTIONS = [
@@ -34,7 +35,7 @@ def test_word_cost_is_charged_by_the_occurrence_except_under_the_papers_rule():
         model = vs.build_model(CORPUS, 2, **options)
         return read_model(model).parameters(model.initial_point())["logit_offset"]
 
-    assert offset() == pytest.approx(-defaults.WORD_COST * CORPUS.word_counts)
+    assert offset() == pytest.approx(-word_costs(CORPUS).to_numpy() * CORPUS.word_counts)
     assert offset(selection="paper") == 0
     assert offset(selection="paper", word_cost=2) == pytest.approx(-2 * CORPUS.word_counts)
 
