@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from vslda_ppl.calibration.ranks import Uniformity
 from vslda_ppl.calibration.plot import plot_ecdfs
+from vslda_ppl.calibration.ranks import Uniformity
 
 _COLUMNS = ["rank", "truth", "mean", "variance", "pilot_time", "ranked_time"]
 _LISTED_FAILURES = 5
