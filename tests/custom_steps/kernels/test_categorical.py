@@ -1,0 +1,74 @@
+"""Drawing a topic from a uniform, at the ends of its range too."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numba import njit
+
+from custom_steps.chain import FLOAT32_SAFE
+from custom_steps.kernels import gibbs, lanes
+from custom_steps.kernels.categorical import accumulate, search
+from custom_steps.kernels.lanes import WIDTH, pointer
+from custom_steps.kernels.state import topic_totals
+from validation.exactness.model import Model, States
+
+SEEDS = st.integers(0, 2**32)
+EXAMPLES = settings(max_examples=200, deadline=None, derandomize=True, database=None)
+
+
+@njit
+def invert(n, x, n_topics, old, stay, uniforms):
+    vectors, topics = n.shape[1] // WIDTH, np.empty(len(uniforms), np.int64)
+    running = pointer(x[3], 0)
+    doc, word = pointer(n[0], 0), pointer(n[1], 0)
+    alpha, beta, scale = pointer(x[0], 0), pointer(x[1], 0), pointer(x[2], 0)
+    sums = accumulate(doc, alpha, word, beta, scale, old, running, vectors)
+    for t in range(len(uniforms)):
+        topics[t], _ = search(sums, running, vectors, n_topics, stay, max(old, 0), uniforms[t])
+    return topics
+
+
+def rows(n_topics, low, high, rng):
+    """Counts; alpha, beta, the scale and room for the sums; and the weights that they give."""
+    n, x = lanes.table(2, n_topics, np.int32), lanes.table(4, n_topics, np.float32)
+    n[:, :n_topics] = rng.geometric(0.7, (2, n_topics)) - 1
+    x[:2, :n_topics] = np.exp(rng.uniform(np.log(low), np.log(high), (2, n_topics)))
+    x[2, :n_topics] = 1 / (n[1] + x[1] + 100)[:n_topics]
+    return n, x, ((n + x[:2]).prod(axis=0) * x[2])[:n_topics]
+
+
+@EXAMPLES
+@given(st.integers(1, 200), st.sampled_from([FLOAT32_SAFE, (0.01, 1)]), st.booleans(), SEEDS)
+def test_extreme_uniforms_never_reach_the_padding(n_topics, limits, has_old, seed):
+    rng = np.random.default_rng(seed)
+    n, x, weights = rows(n_topics, *limits, rng)
+    old = int(rng.integers(n_topics)) if has_old else -1
+    uniforms = np.array([0, 2**-24, 1 - 2**-23, 1 - 2**-24], np.float32)
+    topics = invert(n, x, n_topics, old, np.float32(weights[old] * has_old), uniforms)
+    assert ((topics >= 0) & (topics < n_topics)).all()
+    assert (weights[topics] > 0).all()
+
+
+@pytest.mark.parametrize("n_topics", [1, 3, 16, 17, 40, 100, 1000])
+def test_each_topic_gets_its_share_of_the_uniforms(n_topics):
+    n, x, weights = rows(n_topics, 0.01, 1, np.random.default_rng(n_topics))
+    old, uniforms = n_topics // 2, np.arange(2**20, dtype=np.float32) / 2**20
+    weights[old] *= 0.5
+    topics = invert(n, x, n_topics, old, np.float32(weights[old]), uniforms)
+    assert np.bincount(topics, minlength=n_topics) / 2**20 == pytest.approx(
+        weights / weights.sum(), abs=2 * 2**-20
+    )
+
+
+@EXAMPLES
+@given(st.lists(st.booleans(), min_size=1, max_size=20).filter(any), SEEDS)
+def test_the_direct_draw_never_gives_a_topic_of_zero_weight(possible, seed):
+    rng, n_topics = np.random.default_rng(seed), len(possible)
+    prior = np.where(possible, 10 ** rng.uniform(-9, 9, n_topics), 1e-200)  # its square is 0
+    model, old = Model([1], 2, n_topics, alpha=prior, beta=np.c_[prior, np.ones(n_topics)]), 0
+    chain = model.sampler(States(np.array([0]), np.ones(2), np.array([old + 1]), {})).chain
+    B = topic_totals(chain.counts.s, chain.priors.beta)
+    for u in (0.0, 1 - 2**-53):
+        k = gibbs.draw_directly(chain.counts, chain.priors, B, 0, 0, old, u)
+        assert k in np.flatnonzero(possible)

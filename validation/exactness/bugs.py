@@ -1,0 +1,90 @@
+"""Bugs to plant in a temporary copy of `custom_steps`, to show that the checks can fail."""
+
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import custom_steps
+from custom_steps.kernels import jit
+
+PACKAGE = Path(custom_steps.__file__).parent
+
+
+class Bug(NamedTuple):
+    """Replacements of text in one file of the package."""
+
+    file: str
+    edits: dict[str, str]
+
+    def applied(self, package: Path) -> str:
+        """The file's text with the bug in it."""
+        text = (package / self.file).read_text(encoding="utf-8")
+        for old, new in self.edits.items():
+            if text.count(old) != 1:
+                raise ValueError(f"{self.file} has {old!r} {text.count(old)} times, not once.")
+            text = text.replace(old, new)
+        return text
+
+
+BUGS = {
+    "V in place of S in equation 5": Bug(
+        "kernels/gibbs.py", {"topic_totals(counts.s,": "topic_totals(np.ones_like(counts.s),"}
+    ),
+    "A token's own count left in n_kj": Bug(
+        "kernels/gibbs.py",
+        {"n_word[old] - 1)": "n_word[old])", "counts.n_kj[j, k] - own": "counts.n_kj[j, k]"},
+    ),
+    "Rejection bound not lowered as a topic shrinks": Bug(
+        "kernels/gibbs.py", {"if n_k[old] - BATCH < floor[old]:": "if False:"}
+    ),
+    "Topics past 16 searched without the lane's offset": Bug(
+        "kernels/categorical.py", {"u * total - lanes.get(ends - sums, k)": "u * total"}
+    ),
+    "Current labels left out of the particles": Bug(
+        "kernels/selection.py", {"replay = was_on and u == 0": "replay = False"}
+    ),
+    "Topics' normalisers dropped from a flip": Bug(
+        "kernels/selection.py", {" + log_widening(counts.n_k, B, beta)": ""}
+    ),
+    "Merged topic weighed with the other's B_k": Bug(
+        "kernels/merge_split.py", {"n_a + n_c + B[a]": "n_a + n_c + B[c]"}
+    ),
+    "Choice of pair dropped from merge-split": Bug(
+        "kernels/merge_split.py",
+        {"log_ratio -= np.log(chance[b, c])": "", " + np.log(reverse[a, c])": ""},
+    ),
+    "Table counts off by one customer": Bug(
+        "kernels/concentration.py", {"rng.random() * (x[k] + i)": "rng.random() * (x[k] + i + 1)"}
+    ),
+    "Forced words counted in lambda's update": Bug(
+        "hyperparameters.py", {"chain.counts.s & chain.free": "chain.counts.s"}
+    ),
+}
+
+
+def copy_package(folder: Path) -> Path:
+    """Copy the package with its compiled kernels, whose names will then outlast an edit."""
+    package = Path(shutil.copytree(PACKAGE, folder / PACKAGE.name))
+    digest = repr(jit._digest(package / "kernels"))
+    plant(
+        Bug("kernels/jit.py", {"_digest(Path(function.__code__.co_filename).parent)": digest}),
+        package,
+    )
+    return package
+
+
+def plant(bug: Bug, package: Path) -> None:
+    """Edit a copy of the package."""
+    (package / bug.file).write_text(bug.applied(package), encoding="utf-8")
+
+
+def forget_compiled(module: str, package: Path) -> None:
+    """Delete the machine code of a module of the kernels, and of every one that imports it."""
+    kernels = package / "kernels"
+    for path in (kernels / "__pycache__").glob(f"{module}.*"):
+        path.unlink()
+    imports = re.compile(rf"^from custom_steps\.kernels.*\b{module}\b", re.MULTILINE)
+    for path in kernels.glob("*.py"):
+        if imports.search(path.read_text(encoding="utf-8")):
+            forget_compiled(path.stem, package)

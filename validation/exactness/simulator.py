@@ -1,0 +1,48 @@
+"""The generative process, in NumPy, for batches of small corpora."""
+
+import numpy as np
+from scipy.special import expit, logit
+
+from custom_steps.kernels.state import Array
+from validation.exactness.model import Model, States
+
+
+def _categorical(concentration: Array, rows: Array, rng: np.random.Generator) -> Array:
+    """Draw a Dirichlet for each row of each replicate, then an item from each of ``rows``."""
+    ends = rng.standard_gamma(concentration).cumsum(-1)[np.arange(len(rows))[:, None], rows]
+    return (ends[..., :-1] <= rng.random((*rows.shape, 1)) * ends[..., -1:]).sum(-1)
+
+
+def draw_words(model: Model, states: States, rng: np.random.Generator) -> States:
+    """The same states with fresh words, given s, z and the hyperparameters."""
+    s = states.s[:, None]
+    background = model.table("gamma", states.values)[:, None] * ~s
+    classes = np.concatenate([background, model.table("beta", states.values) * s], axis=1)
+    return states._replace(w=_categorical(classes, states.z, rng))
+
+
+def _draw_latent(model: Model, size: int, rng: np.random.Generator) -> States:
+    values = {
+        role: model.prior(role).rvs((size, *prior.shape), random_state=rng)
+        for role, prior in model.learned.items()
+    }
+    p = expit(logit(model.table("lam", values)) + model.logit_offset)
+    s = np.where(model.forced < 0, rng.random((size, model.n_words)) < p, model.forced > 0)
+    documents = np.tile(model.documents, (size, 1))
+    informative = rng.random(documents.shape) < model.table("tau", values)[:, model.documents]
+    alpha = model.table("alpha", values) * np.ones((size, 1, 1))
+    z = (_categorical(alpha, documents, rng) + 1) * informative
+    return States(np.zeros_like(z), s, z, values)
+
+
+def simulate(model: Model, size: int, rng: np.random.Generator) -> States:
+    """Independent draws from the joint. One with a token in an empty class is rejected whole."""
+    tried = size
+    while True:
+        tried *= 2
+        states = _draw_latent(model, tried, rng)
+        topics_possible = states.s.any(1) | (states.z == 0).all(1)
+        background_possible = ~states.s.all(1) | (states.z > 0).all(1)
+        valid = np.flatnonzero(topics_possible & background_possible)
+        if len(valid) >= size:
+            return draw_words(model, states.take(valid[:size]), rng)

@@ -1,0 +1,26 @@
+"""Each of the sampler's updates, as a function of a sampler and a generator."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from custom_steps.hyperparameters import update_concentrations, update_probabilities
+from custom_steps.sampler import Sampler
+
+type Update = Callable[[Sampler, np.random.Generator], None]
+
+
+def draw_with_more_merges(sampler: Sampler, rng: np.random.Generator) -> None:
+    """A whole draw, with enough merge-split moves that the sweeps cannot hide a fault in them."""
+    sampler.draw(rng)
+    sampler.merge_split(10, rng)
+
+
+UPDATES: dict[str, Update] = {
+    "sweep": lambda sampler, rng: sampler.sweep(10, rng),
+    "select": lambda sampler, rng: sampler.select(1, rng),
+    "merge_split": lambda sampler, rng: sampler.merge_split(30, rng),
+    "concentrations": lambda x, rng: update_concentrations(x.chain, x.learned, rng),
+    "probabilities": lambda x, rng: update_probabilities(x.chain, x.learned, rng),
+    "draw": lambda sampler, rng: sampler.draw(rng),
+}
