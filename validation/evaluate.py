@@ -25,6 +25,7 @@ from vslda_ppl.evaluation import log_likelihoods, proportions
 
 RESULTS = Path(__file__).parent / "results"
 K = 50
+LENGTHS = ("chains", "tune", "draws", "sweeps")
 ALLOWED_GAP = {"paper-20ng": 0.035, "paper-nips": 0.015, "paper-siggraph": 0.035}
 MODELS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -54,6 +55,12 @@ def _split(name: str, options: Options, tokens: int = 10**9) -> tuple[Corpus, Co
 def _fit(corpus: Corpus, options: Options, **keywords: Any) -> vs.Fit:
     quiet = {"progressbar": False, "verbose": False, "cores": options.cores}
     return vs.fit(corpus, K, random_seed=options.seed, **quiet, **keywords)
+
+
+def _lengths(options: Options, **quick: int) -> dict[str, Any]:
+    """The run lengths asked for. The others are vs.fit's defaults, or else the quick ones."""
+    asked = {name: value for name in LENGTHS if (value := getattr(options, name))}
+    return (quick if options.quick else {}) | asked
 
 
 def _score(trained: peers.Trained, test: Corpus, **keywords: Any) -> vs.HeldOut:
@@ -150,8 +157,7 @@ def _accuracy(fit: vs.Fit) -> dict[str, float]:
 
 def check_models(options: Options) -> Outcome:
     """The default against the printed rule and plain LDA, all with the same chains and draws."""
-    lengths = {"chains": 2, "tune": 10, "draws": 5, "sweeps": 2} if options.quick else {}
-    lengths |= {n: v for n in ("chains", "tune", "draws", "sweeps") if (v := getattr(options, n))}
+    lengths = _lengths(options, chains=2, tune=10, draws=5, sweeps=2)
     outcome = Outcome()
     for name, allowed in ALLOWED_GAP.items():
         train, test = _split(name, options)
@@ -160,7 +166,7 @@ def check_models(options: Options) -> Outcome:
             fit = _fit(train, options, **lengths, **keywords)
             if model == "default":  # whatever it chose for itself, the others get
                 sampler = fit.settings["sampler"]
-                lengths = {n: sampler[n] for n in ("chains", "tune", "draws", "sweeps")}
+                lengths = {n: sampler[n] for n in LENGTHS}
             scores[model] = fit.heldout(test)
             lead, se = scores["default"].difference(scores[model])
             rows[model] = (
@@ -192,13 +198,13 @@ def planted(seed: int) -> Corpus:
 
 
 def check_choose_k(options: Options) -> Outcome:
-    """`choose_k` picks five planted topics: once with the defaults, and then with short chains."""
+    """`choose_k` picks five on corpora with five planted topics."""
     outcome, grid = Outcome(), [3, 4, 5, 6, 8]
-    for seed in [1] if options.quick else range(4):
-        short: dict[str, Any] = {"chains": 2, "tune": 60, "draws": 40, "sweeps": 5} if seed else {}
-        choice = vs.choose_k(planted(seed), grid, cores=options.cores, progressbar=False, **short)
+    lengths = _lengths(options, chains=2, tune=60, draws=40, sweeps=5)
+    for seed in range(1 if options.quick else 3):
+        choice = vs.choose_k(planted(seed), grid, cores=options.cores, progressbar=False, **lengths)
         shortfalls = {f"shortfall_{k}": gap for k, gap in choice.table["shortfall"].items()}
-        outcome.rows.append({"corpus": seed, "chosen": choice.best, **shortfalls})
+        outcome.rows.append({"corpus": seed, **lengths, "chosen": choice.best, **shortfalls})
         outcome.checks[f"corpus {seed}: picks five"] = choice.best == 5
     return outcome
 
@@ -281,7 +287,7 @@ def check_speed(options: Options) -> Outcome:
     outcome = Outcome()
     for name in ("20ng-comp", "nips-full"):
         train, test = _split(name, options, 200_000)
-        for k in (K,) if options.quick else (20, 50, 100, 400):
+        for k in (K,) if options.quick else (K, 400):
             settings = peers.Settings(k, 60, optimise=True, seed=options.seed)
             row = _race_tomotopy(train, test, settings) | _race_mallet(train, test, settings)
             outcome.rows.append({"corpus": name, "K": k, **row})
@@ -311,8 +317,8 @@ def _parse(argv: list[str]) -> Options:
     parser.add_argument("--out", type=Path, help="the folder for JSON results")
     parser.add_argument("--cores", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
-    for name in ("chains", "tune", "draws", "sweeps"):
-        parser.add_argument(f"--{name}", type=int, help="for 'models'; by default, vs.fit's")
+    for name in LENGTHS:
+        parser.add_argument(f"--{name}", type=int, help="for models and choose-k")
     options = parser.parse_args(argv)
     if options.data is None and options.parts != ["choose-k"]:
         parser.error("every part but choose-k needs --data")

@@ -110,11 +110,16 @@ def test_a_long_sorted_document_agrees_with_quadrature():
     mix = np.c_[theta, 1 - theta]
     density = np.log(mix @ topics) @ counts + np.log(mix) @ (alpha - 1) - betaln(*alpha)
     document = np.repeat(np.arange(40), counts)
-    errors = replicates(log_likelihoods, document, 30, topics=topics, alpha=alpha) - (
-        logsumexp(density) - np.log(theta.size)
-    )
-    assert z_score(np.exp(errors), 1) < 4
-    assert errors.std() / 5000 < 2e-4
+    truth = logsumexp(density) - np.log(theta.size)
+
+    def error_a_token(method):
+        # On the log scale: at this length the likelihood itself is too skewed for a z-score.
+        values = replicates(
+            log_likelihoods, document, 30, topics=topics, alpha=alpha, method=method
+        )
+        return np.sqrt(np.mean((values - truth) ** 2)) / document.size
+
+    assert error_a_token("weighted") < 2e-4 < error_a_token("left-to-right")
 
 
 def test_proportions_are_the_posterior_mean():

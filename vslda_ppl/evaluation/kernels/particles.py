@@ -27,7 +27,7 @@ from vslda_ppl.evaluation.kernels.stream import fill_uniform, restart, shuffle, 
 
 BLOCK = 8  # topics; K is padded to whole blocks with topics of probability 0
 _EM_STEPS = 10
-_LOOK_AHEAD = 0.25  # less than 1, because the expected counts are only a guess
+_LOOK_AHEAD = 0.15  # less than 1, because the expected counts are only a guess
 
 
 class Particles(NamedTuple):
@@ -211,11 +211,14 @@ def _add_expected(
 
 @kernel
 def _guess(words: np.ndarray, rows: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A rough, unnormalised theta by a few EM steps, and the topic counts expected under it."""
+    """A rough, unnormalised theta by a few EM steps, and the topic counts expected under it.
+
+    Each count loses about a half, as in variational Bayes, so that unneeded topics die out soon.
+    """
     theta, counts = np.empty_like(alpha), np.ones_like(alpha)
     for _ in range(_EM_STEPS):
         for k in range(alpha.size):
-            theta[k], counts[k] = alpha[k] + counts[k], 0
+            theta[k], counts[k] = alpha[k] + max(counts[k] - 0.5, 0.1 * counts[k]), 0
         _add_expected(counts, words, rows, theta, 1.0)
     return theta, counts
 
