@@ -17,7 +17,7 @@ EVEN = 0.9  # as those of at least this evenness
 PROSE_SHARE = 0.2  # they hold at least this share of the tokens of unfiltered prose
 LEAST, MOST = 0.1, 0.5  # the cost of an even word, without and with function words in the corpus
 POWER = 4  # how fast the cost falls with evenness
-PATCHINESS_WEIGHT, PATCHINESS_MOST = 3.0, 1.0
+PATCHINESS_WEIGHT, PATCHINESS_MOST = 4.0, 1.0
 
 
 def word_costs(corpus: Corpus | Any) -> pd.Series:
@@ -33,7 +33,7 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     function_words = np.isin(np.arange(corpus.n_words), common[even[common] >= EVEN])
     prose = min(corpus.word_counts[function_words].sum() / max(corpus.n_tokens, 1) / PROSE_SHARE, 1)
     surcharge = min(PATCHINESS_WEIGHT * patchiness(corpus, function_words), PATCHINESS_MOST)
-    costs = (LEAST + (MOST - LEAST) * prose) * even**POWER + prose * surcharge
+    costs = (LEAST + (MOST - LEAST) * prose) * even**POWER + prose * surcharge * even**2
     return pd.Series(costs, corpus.vocabulary.rename("word"), name="word_cost")
 
 

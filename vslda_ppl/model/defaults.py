@@ -6,7 +6,7 @@ twice, about which the data say little, would be informative half of the time.""
 
 GAMMA = 1.0
 
-ALPHA_PRIOR = (2.0, 10.0)
+ALPHA_PRIOR = (2.0, 20.0)
 """Shape and rate of the Gamma prior on each alpha_k. The next two are of the same form."""
 
 BETA_PRIOR = (2.0, 20.0)
