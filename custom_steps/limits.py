@@ -12,7 +12,7 @@ def check_memory(
 ) -> None:
     """Refuse to run this many chains at once, with ``extra`` bytes more, if they cannot fit."""
     cells = (n_documents + n_words) * (n_topics + 15)
-    needed = chains * (12 * n_tokens + 4 * cells) + extra
+    needed = chains * (12 * n_tokens + 4 * cells + 32 * n_topics**2) + extra
     if needed > (total := psutil.virtual_memory().total):
         raise ValueError(
             f"This fit needs about {needed / 1e9:,.1f} GB of memory and the machine has "

@@ -33,6 +33,8 @@ def resume(
     """
     folder = Path(checkpoint)
     settings = files.read_settings(folder)
+    if missing := set(settings["unsaved"]) - keywords.keys():
+        raise ValueError(f"This run had {' and '.join(sorted(missing))}: pass the same again.")
     model = model or _rebuild(settings, files.read_corpus(folder))
     return sample(model, checkpoint=folder, **settings["sampler"] | keywords)
 

@@ -3,7 +3,7 @@
 from custom_steps.options import check_count
 
 # By the most tokens in the corpus: tuning draws, kept draws, and sweeps in a draw.
-DEFAULTS = {30_000: (100, 500, 20), 2**31: (100, 100, 10)}
+DEFAULTS = {30_000: (100, 500, 20), 500_000: (100, 100, 10), 2**31: (50, 50, 10)}
 
 
 def run_length(

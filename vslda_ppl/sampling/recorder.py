@@ -35,8 +35,6 @@ class Recorder(CompoundStep):
         The value variables that PyMC's trace needs.
     interval
         Seconds between checkpoints. A record is always written at the end.
-    first_chain
-        The number of the chain that PyMC calls 0.
     """
 
     def __init__(
@@ -46,17 +44,16 @@ class Recorder(CompoundStep):
         seed: int,
         traced: Collection[str],
         interval: float,
-        first_chain: int = 0,
     ) -> None:
         super().__init__(methods)
         (self.vslda,) = (method for method in methods if isinstance(method, VsLDAStep))
         self.folder, self.seed, self.traced = folder, seed, traced
-        self.interval, self.first_chain = interval, first_chain
+        self.interval = interval
         self.due = 0.0  # when the next checkpoint is
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
         """Learn which chain this is, from the generator that PyMC spawned for it."""
-        self.chain = self.first_chain + rng.bit_generator.seed_seq.spawn_key[-1]
+        self.chain = rng.bit_generator.seed_seq.spawn_key[-1]
         seeds = np.random.SeedSequence(self.seed, spawn_key=(self.chain,))
         super().setup_chain(np.random.default_rng(seeds), tune, draws)
         self.n_tune, self.n_total, self.iteration = tune, tune + draws, 0

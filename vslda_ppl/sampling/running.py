@@ -1,6 +1,5 @@
 """`sample` and `fit`."""
 
-import hashlib
 import inspect
 import json
 import math
@@ -28,6 +27,7 @@ from vslda_ppl.model import build_model, corpus_of, settings_of
 from vslda_ppl.results import Fit, align
 from vslda_ppl.sampling import folder as files
 from vslda_ppl.sampling.assembly import assemble
+from vslda_ppl.sampling.identity import digest
 from vslda_ppl.sampling.interrupts import interrupts_raised
 from vslda_ppl.sampling.length import run_length
 from vslda_ppl.sampling.recorder import Recorder
@@ -69,7 +69,7 @@ def sample(
     keep_z: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_seconds: float = 30.0,
-    step: Sequence[Any] = (),
+    step: Any = (),
     nuts: dict[str, Any] | None = None,
     initvals: Any = None,
     mp_ctx: Any = None,
@@ -84,7 +84,7 @@ def sample(
     chains, cores
         Independent chains, and how many run at once: by default, one for each processor.
     tune, draws, sweeps
-        Tuning draws, kept draws, and Gibbs sweeps in each. The defaults depend on the corpus's size.
+        Tuning draws, kept draws, and Gibbs sweeps in each. Defaults depend on the corpus's size.
     random_seed
         One seed gives the same draws on any number of cores. Without one, a seed is made up and
         recorded in the fit's settings.
@@ -108,6 +108,7 @@ def sample(
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
     step_options = asdict(Options(sweeps=length["sweeps"], **options))
     del step_options["moves"]
+    step = list(step) if isinstance(step, Sequence) else [step]
     point = model.initial_point(random_seed=0)
     methods = _steps(model, point, step, nuts, sweeps=length["sweeps"], **options)
     parts = methods[-1].parts
@@ -116,13 +117,9 @@ def sample(
 
     sampler = {"chains": int(chains), **length, **step_options, "keep_z": bool(keep_z)}
     sampler |= {"random_seed": _seed(random_seed, checkpoint), "nuts": nuts}
-    custom = {
-        "steps": len(step),
-        "moves": len(options.get("moves", ())),
-        "initvals": initvals is not None,
-    }
-    settings = {"model": settings_of(model), "sampler": sampler, "digest": _digest(model, parts)}
-    settings["custom"] = [name for name, used in custom.items() if used]
+    settings = {"model": settings_of(model), "sampler": sampler, "digest": digest(model, parts)}
+    unsaved = {"step": step, "moves": options.get("moves"), "initvals": initvals}
+    settings["unsaved"] = [name for name, given in unsaved.items() if given]
     with ExitStack() as stack:
         if checkpoint is None:
             folder, interval = Path(stack.enter_context(tempfile.TemporaryDirectory())), math.inf
@@ -206,13 +203,3 @@ def _seed(random_seed: Any, checkpoint: Any) -> int:
     if checkpoint is not None and Path(checkpoint, files.SETTINGS).exists():
         return files.read_settings(Path(checkpoint))["sampler"]["random_seed"]
     return int(np.random.default_rng().integers(2**31))
-
-
-def _digest(model: pm.Model, parts: ModelParts) -> str:
-    """Tells a run from one with other data, variables or priors."""
-    priors = [np.array([x.a, x.b]) for x in parts.learned.values()]
-    fixed = [x for _, x in sorted(parts.parameters.fixed.items())]
-    digest = hashlib.sha256(" ".join([*model.named_vars, str(parts.n_topics)]).encode())
-    for array in (parts.words, parts.lengths, parts.forced, *priors, *(x.round(6) for x in fixed)):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()

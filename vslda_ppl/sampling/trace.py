@@ -10,7 +10,7 @@ from custom_steps.graph.expressions import INTERPRETED
 
 
 class Trace(NDArray):
-    """PyMC's own trace, except that it may hold no variable at all, as for LDA with fixed priors."""
+    """PyMC's own trace, but it may hold no variable at all, as for LDA with fixed priors."""
 
     def __len__(self) -> int:
         return self.draw_idx

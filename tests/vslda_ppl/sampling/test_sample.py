@@ -1,0 +1,189 @@
+import os
+import signal
+
+import numpy as np
+import pymc as pm
+import pytest
+import xarray as xr
+
+import vslda_ppl as vs
+from custom_steps import limits
+
+CORPUS = vs.paper_corpus(0, n_documents=30).corpus
+RUN = {"chains": 2, "cores": 1, "tune": 6, "draws": 6, "sweeps": 3, "random_seed": 5}
+QUIET = {"progressbar": False, "verbose": False}
+
+
+def fit(**keywords):
+    return vs.fit(CORPUS, 4, **{"word_cost": 0} | RUN | QUIET | keywords)
+
+
+def assert_same_draws(left, right):
+    for group in ("posterior", "sample_stats"):
+        ours, theirs = (x.idata[group].to_dataset() for x in (left, right))
+        timings = [name for name in ours if "perf_counter" in name or "process_time" in name]
+        xr.testing.assert_equal(ours.drop_vars(timings), theirs.drop_vars(timings))
+    np.testing.assert_allclose(left.topics, right.topics, atol=1e-6)
+
+
+class StopAt:
+    """A move that presses Ctrl-C at its nth call, and otherwise does nothing."""
+
+    def __init__(self, call=0):
+        self.left = call
+
+    def __call__(self, chain, rng):
+        self.left -= 1
+        if self.left == 0:
+            os.kill(os.getpid(), signal.SIGINT)
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return fit()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("context", ["fork", "spawn"])
+def test_one_seed_gives_the_same_draws_on_any_cores(reference, context):
+    assert_same_draws(fit(cores=2, mp_ctx=context), reference)
+
+
+def test_chains_and_seeds_differ(reference):
+    first, second = reference.idata["sample_stats"]["log_joint"].values
+    other = fit(random_seed=6).idata["sample_stats"]["log_joint"].values
+    assert not {*first} & {*second, *other.ravel()}
+
+
+def test_a_run_without_a_seed_records_one_that_repeats_it():
+    first = fit(random_seed=None)
+    assert_same_draws(first, fit(random_seed=first.settings["sampler"]["random_seed"]))
+
+
+def test_z_is_stored_only_when_asked_and_changes_no_draw(reference):
+    kept = fit(keep_z=True)
+    assert "z" not in reference.idata["posterior"]
+    z, s = (kept.idata["posterior"][name].values for name in "zs")
+    np.testing.assert_array_equal(z > 0, s[:, :, CORPUS.words])
+    np.testing.assert_array_equal(s, reference.idata["posterior"]["s"])
+
+
+def test_means_equal_those_recomputed_from_the_stored_labels():
+    kept = fit(keep_z=True, chains=1, alpha=0.3, beta=0.2, gamma=2.0)
+    docs = np.repeat(np.arange(CORPUS.n_documents), CORPUS.lengths)
+    draws = {"phi": [], "theta": [], "psi": []}
+    for s, z in zip(*(kept.idata["posterior"][name].values[0] for name in "sz"), strict=True):
+        n_kj, n_dk = np.zeros((5, 35)), np.zeros((30, 5))
+        np.add.at(n_kj, (z, CORPUS.words), 1)
+        np.add.at(n_dk, (docs, z), 1)
+        weights = {"phi": (n_kj[1:] + 0.2) * s, "theta": n_dk[:, 1:] + 0.3}
+        for name, x in (weights | {"psi": (n_kj[0] + 2) * (1 - s)}).items():
+            draws[name].append(x / x.sum(axis=-1, keepdims=True))
+    for name, values in draws.items():
+        np.testing.assert_allclose(kept.idata["estimates"][name][0], np.mean(values, 0), atol=1e-6)
+
+
+def test_labels_that_switch_within_a_chain_are_not_blended():
+    def rotate(chain, rng):
+        labels = chain.labels()
+        chain.set_position(chain.counts.s, np.where(labels > 0, labels % 2 + 1, 0))
+
+    texts = [["a", "b"] * 20, ["c", "d"] * 20] * 10
+    options = RUN | QUIET | {"selection": "none", "alpha": 0.1, "beta": 0.01, "tune": 20}
+    topics = vs.fit(texts, 2, moves=[rotate], **options).topics
+    assert sorted((topics["a"] + topics["b"]).round(1)) == [0, 1]
+
+
+@pytest.mark.parametrize("call", [3, 9, 16, 23], ids=lambda n: f"draw {n} of 24")
+def test_an_interrupted_run_resumes_to_the_same_draws(reference, tmp_path, call):
+    with pytest.raises(KeyboardInterrupt):
+        fit(checkpoint=tmp_path, checkpoint_seconds=0, moves=[StopAt(call)])
+    counter = StopAt()
+    assert_same_draws(vs.resume(tmp_path, cores=1, moves=[counter], **QUIET), reference)
+    assert -counter.left == 24 - (call - 1)
+
+
+def test_a_saved_fit_takes_more_draws(reference, tmp_path):
+    fit(draws=2).save(tmp_path / "fit.nc")
+    assert_same_draws(vs.extend(vs.load(tmp_path / "fit.nc"), 4, cores=1, **QUIET), reference)
+
+
+def test_nuts_continues_exactly_too(tmp_path):
+    with pm.Model(coords=CORPUS.coords(4)) as model:
+        z = vs.Labels("z", pm.LogNormal("alpha"), 0.6, CORPUS.lengths, n_topics=4)
+        vs.Words("w", z, vs.Selector("s", 0.5, dims="word"), 0.1, 1.0, observed=CORPUS)
+    whole = vs.sample(model, **RUN | QUIET)
+    with pytest.raises(KeyboardInterrupt):
+        keywords = {"checkpoint": tmp_path, "checkpoint_seconds": 0, "moves": [StopAt(4)]}
+        vs.sample(model, **RUN | QUIET | keywords | {"draws": 3})
+    with pytest.raises(ValueError, match="model of your own"):
+        vs.resume(tmp_path, moves=[StopAt()])
+    keywords = QUIET | {"model": model, "cores": 1, "moves": [StopAt()]}
+    assert_same_draws(vs.extend(vs.resume(tmp_path, **keywords), 3, **keywords), whole)
+
+
+@pytest.mark.parametrize("change", [{"random_seed": 6}, {"beta": 0.5}, {"tune": 7}, {"draws": 5}])
+def test_another_run_cannot_take_over_a_checkpoint(tmp_path, change):
+    fit(checkpoint=tmp_path, chains=1)
+    with pytest.raises(FileExistsError, match="another corpus, model or settings"):
+        fit(checkpoint=tmp_path, chains=1, **change)
+
+
+def test_a_damaged_checkpoint_is_named(tmp_path):
+    fit(checkpoint=tmp_path, chains=1)
+    record = tmp_path / "chain-0.npz"
+    record.write_bytes(record.read_bytes()[:-100])
+    with pytest.raises(ValueError, match=r"chain-0\.npz is damaged"):
+        vs.resume(tmp_path, **QUIET)
+
+
+def test_lda_with_fixed_priors_has_no_variable_to_store():
+    result = fit(selection="none", alpha=0.1, beta=0.1)
+    assert result.inclusion.eq(1).all()
+    assert result.idata["posterior"]["s"].shape == (2, 6, 35)
+
+
+def test_minka_holds_the_priors_after_tuning():
+    posterior = fit(minka=True).idata["posterior"]
+    assert np.ptp(posterior["beta"].values, axis=1) == pytest.approx(0, abs=1e-12)
+    assert np.ptp(posterior["tau"].values, axis=1).all()
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"chains": 0}, "chains must"),
+        ({"draws": 0}, "draws must"),
+        ({"tune": -1}, "tune must"),
+        ({"sweeps": 1.5}, "sweeps must"),
+        ({"particles": 0}, "particles must"),
+        ({"random_seed": -1}, "random_seed must"),
+        ({"start": "lda"}, "start must"),
+        ({"draws": 10**12}, "GB of memory"),
+        ({"start": "point", "initvals": {"z": np.full(CORPUS.n_tokens, 9)}}, "from 1 to K"),
+    ],
+)
+def test_bad_arguments_are_refused(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        fit(**keywords)
+
+
+def test_plain_pm_sample_warns_of_a_large_trace_and_ours_does_not(monkeypatch, recwarn):
+    monkeypatch.setattr(limits, "LARGE_TRACE", 1000)
+    fit()
+    assert not [w for w in recwarn if "stores z" in str(w.message)]
+    with vs.build_model(CORPUS, 4), pytest.warns(UserWarning, match="stores z"):
+        pm.sample(2, tune=2, chains=1, quiet=True, compute_convergence_checks=False)
+
+
+def test_a_changed_prior_in_a_users_model_cannot_take_over_a_checkpoint(tmp_path):
+    def run(scale):
+        with pm.Model(coords=CORPUS.coords(4)) as model:
+            extra = pm.Normal("extra", 0, scale)
+            z = vs.Labels("z", 0.1, 0.6, CORPUS.lengths, n_topics=4)
+            vs.Words("w", z, vs.Selector("s", 0.5, dims="word"), 0.1, 1.0, observed=CORPUS)
+            return vs.sample(model, step=pm.Slice([extra]), checkpoint=tmp_path, **RUN | QUIET)
+
+    assert_same_draws(run(1.0), run(1.0))
+    with pytest.raises(FileExistsError):
+        run(2.0)
