@@ -5,13 +5,9 @@
 Every part splits the development documents; none reads the reserved tenth.
 """
 
-import argparse
-import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 from time import process_time
 from typing import Any
 
@@ -20,10 +16,10 @@ import pandas as pd
 
 import vslda_ppl as vs
 from validation import corpora, peers
+from validation.study import Options, Outcome, new_parser, run_parts
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.evaluation import log_likelihoods, proportions
 
-RESULTS = Path(__file__).parent / "results"
 K = 50
 LENGTHS = ("chains", "tune", "draws", "sweeps")
 ALLOWED_GAP = {"paper-20ng": 0.035, "paper-nips": 0.015, "paper-siggraph": 0.035}
@@ -33,15 +29,6 @@ MODELS: dict[str, dict[str, Any]] = {
     "symmetric": {"selection": "none", "symmetric_alpha": True},
     "asymmetric": {"selection": "none"},
 }
-Options = argparse.Namespace
-
-
-@dataclass
-class Outcome:
-    """A part's figures, one dict a row, and whether each of its claims held."""
-
-    rows: list[dict[str, Any]] = field(default_factory=list)
-    checks: dict[str, bool] = field(default_factory=dict)
 
 
 def _split(name: str, options: Options, tokens: int = 10**9) -> tuple[Corpus, Corpus]:
@@ -309,14 +296,10 @@ PARTS = {
 }
 
 
-def _parse(argv: list[str]) -> Options:
-    parser = argparse.ArgumentParser(prog="python -m validation evaluate", description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=list(PARTS), help="by default, all")
-    parser.add_argument("--data", type=Path, help="the folder of corpora")
-    parser.add_argument("--quick", action="store_true", help="small runs, which are not saved")
-    parser.add_argument("--out", type=Path, help="the folder for JSON results")
+def main(argv: list[str]) -> int:
+    """Run the parts, print their tables, and return 1 if any claim failed."""
+    parser = new_parser("evaluate", __doc__, PARTS)
     parser.add_argument("--cores", type=int, default=2)
-    parser.add_argument("--seed", type=int, default=1)
     for name in LENGTHS:
         parser.add_argument(f"--{name}", type=int, help="for models and choose-k")
     options = parser.parse_args(argv)
@@ -324,24 +307,4 @@ def _parse(argv: list[str]) -> Options:
         parser.error("every part but choose-k needs --data")
     if options.chains == 1:
         parser.error("consistency between chains needs at least two")
-    return options
-
-
-def main(argv: list[str]) -> int:
-    """Run the parts, print their tables, and return 1 if any claim failed."""
-    options, failed = _parse(argv), False
-    out = options.out or (None if options.quick else RESULTS)
-    for name in options.parts or PARTS:
-        outcome = PARTS[name](options)
-        table = pd.DataFrame(outcome.rows)
-        checks = {claim: bool(held) for claim, held in outcome.checks.items()}
-        print(f"\n{name}\n{table.to_string(index=False, float_format='{:.5g}'.format)}")
-        for claim, held in checks.items():
-            print("pass" if held else "FAIL", claim, flush=True)
-        failed |= not all(checks.values())
-        if out:
-            rows = json.loads(table.to_json(orient="records", double_precision=6))
-            out.mkdir(parents=True, exist_ok=True)
-            text = json.dumps({"seed": options.seed, "rows": rows, "checks": checks}, indent=1)
-            (out / f"evaluate-{name}.json").write_text(text + "\n")
-    return int(failed)
+    return run_parts("evaluate", PARTS, options, write=not options.quick)

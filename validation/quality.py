@@ -52,7 +52,8 @@ def check_topics(options: Options) -> Outcome:
         corpus, started = _corpus(name, options), perf_counter()
         fit = _fit(corpus, n_topics, options)
         jaccard = min((a & b).sum() / (a | b).sum() for a, b in combinations(_backgrounds(fit), 2))
-        row = {"corpus": name, "K": n_topics, "tokens": corpus.n_tokens, **_stop_words(fit)}
+        row: dict[str, Any] = {"corpus": name, "K": n_topics, "tokens": corpus.n_tokens}
+        row |= _stop_words(fit)
         outcome.rows.append(row | {"least_jaccard": jaccard, "seconds": perf_counter() - started})
         most = 0.1 if name == "sotu" else 0.05
         claims = {f"stop words fill at most {most:.0%} of top tens": row["in_top_ten"] <= most}

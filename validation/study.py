@@ -41,13 +41,13 @@ def run_parts(
     for name in options.parts or parts:
         outcome = parts[name](options)
         table = pd.DataFrame(outcome.rows)
-        print(f"\n{name}\n{table.to_string(index=False, float_format='{:.4g}'.format)}")
+        print(f"\n{name}\n{table.to_string(index=False, float_format='{:.5g}'.format)}")
         for claim, held in outcome.checks.items():
             print(f"{'pass' if held else 'FAIL'}  {claim}", flush=True)
         passed &= all(outcome.checks.values())
         if write:
-            rows = json.loads(table.to_json(orient="records", double_precision=5))
+            rows = json.loads(table.to_json(orient="records", double_precision=6))
             checks = {claim: bool(held) for claim, held in outcome.checks.items()}
-            text = json.dumps({"rows": rows, "checks": checks}, indent=1) + "\n"
-            (RESULTS / f"{study}-{name}.json").write_text(text, encoding="utf-8")
+            text = json.dumps({"seed": options.seed, "rows": rows, "checks": checks}, indent=1)
+            (RESULTS / f"{study}-{name}.json").write_text(text + "\n", encoding="utf-8")
     return int(not passed)

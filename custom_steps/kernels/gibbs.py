@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from custom_steps.kernels import lanes
+from custom_steps.kernels import lanes, splitmix
 from custom_steps.kernels.categorical import accumulate, search
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.lanes import WIDTH, pointer
@@ -73,15 +73,6 @@ def _set_floor(n_k: Array, work: Work, k: int) -> None:
     """Put a floor far enough under n_k to last for a batch, and usually for many."""
     work.floor[k] = max(n_k[k] - BATCH - 4 - (n_k[k] >> 12), 0)
     work.scale[0, k] = 1 / (work.floor[k] + work.B[k])
-
-
-@kernel(inline="always")
-def _random_bits(counter: int) -> int:
-    """SplitMix64 (Steele, Lea and Flood, 2014). Unlike NumPy's generators, it can be inlined."""
-    x = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
-    x = (x ^ x >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ x >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return x ^ x >> np.uint64(31)
 
 
 @kernel(inline="always")
@@ -186,7 +177,7 @@ def _resample(
                 turn += 1
                 place = turn
         for t in range(BATCH):
-            bits[t] = _random_bits(seed + t)
+            bits[t] = splitmix.mix(np.uint64(seed + t) * splitmix.STEP)
         seed += BATCH
         _propose(counts, priors, work, n, len(vectors))
         _accept(counts, priors, work, n, width, rng)

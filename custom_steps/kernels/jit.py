@@ -8,10 +8,12 @@ from typing import Any
 
 from numba import njit
 
+_HERE = Path(__file__).parent
+
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted(folder.glob("*.py")))
+    sources = (path.read_bytes() for path in sorted({*folder.glob("*.py"), *_HERE.glob("*.py")}))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
 
 
@@ -21,7 +23,8 @@ def kernel(
     """Compile with numba, and cache the machine code on disk.
 
     numba notices a change to a function's own file, but not to the files of the functions that it
-    calls. The cache entry is therefore named after every source file in the function's folder.
+    calls. The cache entry is therefore named after every source file in the function's folder,
+    and in this one.
 
     ``allocates=False`` spares a function that makes no arrays from counting references to those
     it is given, which would otherwise cost more than a token's arithmetic.
@@ -29,4 +32,5 @@ def kernel(
     if function is None:
         return partial(kernel, allocates=allocates, **options)
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    return njit(cache=True, error_model="numpy", _nrt=allocates, **options)(function)
+    options |= {"error_model": "numpy", "_nrt": allocates}
+    return njit(cache=True, **options)(function)

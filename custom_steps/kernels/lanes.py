@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
+
+intrinsic: Any = extending.intrinsic  # callers do not pass its first argument
 
 WIDTH = 16
 Row = Any  # a bare pointer to the start of a table's row
@@ -145,6 +147,16 @@ def cumsum(typing: Any, values: Any) -> Any:
         return sums
 
     return _lanes(_lanes), generate
+
+
+@intrinsic
+def at_most(typing: Any, left: Any, right: Any) -> Any:
+    """1 in the lanes where ``left <= right``, and 0 in the others."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.uitofp(builder.fcmp_ordered("<=", *args), _FLOATS)
+
+    return _lanes(_lanes, _lanes), generate
 
 
 @intrinsic

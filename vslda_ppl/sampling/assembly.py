@@ -59,7 +59,7 @@ def assemble(
 def record_of(idata: xr.DataTree, chain: int) -> Record:
     """The inverse of `assemble` for one chain."""
     record = {str(name): x.values for name, x in idata[f"state/chain_{chain}"].data_vars.items()}
-    estimates = {name: idata["estimates"][name].values[chain] for name in _DIMS}
+    estimates = {name: idata["estimates"].dataset[name].values[chain] for name in _DIMS}
     record["history.label"] = estimates.pop("label")
     return record | {f"means.{name}": array for name, array in estimates.items()}
 

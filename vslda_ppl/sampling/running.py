@@ -117,7 +117,11 @@ def sample(
 
     sampler = {"chains": int(chains), **length, **step_options, "keep_z": bool(keep_z)}
     sampler |= {"random_seed": _seed(random_seed, checkpoint), "nuts": nuts}
-    settings = {"model": settings_of(model), "sampler": sampler, "digest": digest(model, parts)}
+    settings: dict[str, Any] = {
+        "model": settings_of(model),
+        "sampler": sampler,
+        "digest": digest(model, parts),
+    }
     unsaved = {"step": step, "moves": options.get("moves"), "initvals": initvals}
     settings["unsaved"] = [name for name, given in unsaved.items() if given]
     with ExitStack() as stack:

@@ -22,10 +22,6 @@ class Trace(NDArray):
 
 def new_trace(model: pm.Model, outputs: list[Any], point: dict[str, Any]) -> Trace:
     """A trace of these functions of the value variables. They run once a draw, so uncompiled."""
-    function = pytensor.function(
-        [pytensor.In(variable, borrow=True) for variable in model.value_vars],
-        outputs,
-        mode=INTERPRETED,
-        on_unused_input="ignore",
-    )
+    inputs: list[Any] = [pytensor.In(variable, borrow=True) for variable in model.value_vars]
+    function = pytensor.function(inputs, outputs, mode=INTERPRETED, on_unused_input="ignore")
     return Trace(model=model, vars=outputs, test_point=point, fn=function)

@@ -19,10 +19,18 @@ guess costs variance and never bias.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 
 from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import WIDTH, count_at_most, load, pointer, splat, store, table
+from custom_steps.kernels.lanes import (
+    WIDTH,
+    at_most,
+    count_at_most,
+    load,
+    pointer,
+    splat,
+    store,
+    table,
+)
 from vslda_ppl.evaluation.kernels.stream import fill_uniform, restart, shuffle, uniform
 
 BLOCK = 8  # topics; K is padded to whole blocks with topics of probability 0
@@ -52,16 +60,6 @@ class Particles(NamedTuple):
             running=table(n_topics // BLOCK, particles, np.float32),
             stream=np.empty(1, np.uint64),
         )
-
-
-@intrinsic
-def _at_most(typing: Any, left: Any, right: Any) -> Any:
-    """1 in the lanes where ``left <= right``, and 0 in the others."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.uitofp(builder.fcmp_ordered("<=", *args), args[0].type)
-
-    return left(left, right), generate
 
 
 @kernel(inline="always")
@@ -95,13 +93,13 @@ def _draw(swarm: Particles, row: np.ndarray, alpha: np.ndarray) -> None:
             after = load(running, block * size + p)
             passed = count_at_most(after - threshold, 0.0)
             if passed == searching:
-                label = label + splat(BLOCK) * _at_most(after, threshold)
+                label = label + splat(BLOCK) * at_most(after, threshold)
             else:
-                label = label + _at_most(after, threshold)
+                label = label + at_most(after, threshold)
                 part = splat(0.0)
                 for i in range(BLOCK - 1):
                     part = part + _term(word, prior, counts, block * BLOCK + i, size, p)
-                    label = label + _at_most(before + part, threshold)
+                    label = label + at_most(before + part, threshold)
             before, searching = after, passed
         store(drawn, p, label)
 

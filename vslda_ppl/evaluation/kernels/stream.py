@@ -6,30 +6,22 @@ A generator shared by all documents would make a result depend on the documents 
 import numpy as np
 
 from custom_steps.kernels.jit import kernel
-
-_STEP = np.uint64(0x9E3779B97F4A7C15)
-
-
-@kernel(inline="always")
-def _mix(x: np.uint64) -> np.uint64:
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return x ^ (x >> np.uint64(31))
+from custom_steps.kernels.splitmix import STEP, mix
 
 
 @kernel
 def restart(stream: np.ndarray, seed: np.uint64, words: np.ndarray) -> None:
     """Set the one-element uint64 ``stream`` from a seed and a document."""
     for word in words:
-        seed = _mix(seed + _STEP + np.uint64(word))
+        seed = mix(seed + STEP + np.uint64(word))
     stream[0] = seed
 
 
 @kernel(inline="always")
 def uniform(stream: np.ndarray) -> float:
     """One float64 from [0, 1)."""
-    stream[0] += _STEP
-    return np.int64(_mix(stream[0]) >> np.uint64(11)) * 2.0**-53
+    stream[0] += STEP
+    return np.int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53
 
 
 @kernel(inline="always")
@@ -37,8 +29,8 @@ def fill_uniform(stream: np.ndarray, out: np.ndarray) -> None:
     """Fill a float32 array from [0, 1)."""
     state = stream[0]
     for i in range(out.size):
-        state += _STEP
-        out[i] = np.float32(np.int32(_mix(state) >> np.uint64(40))) * np.float32(2.0**-24)
+        state += STEP
+        out[i] = np.float32(np.int32(mix(state) >> np.uint64(40))) * np.float32(2.0**-24)
     stream[0] = state
 
 
