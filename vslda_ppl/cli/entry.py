@@ -1,5 +1,7 @@
 """Run one command, and turn whatever stops it into a line and an exit status."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -14,8 +16,8 @@ FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run ``vslda`` with these arguments, by default the process's, and return its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    if argv is None:
+        _prepare_process()
     arguments = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
@@ -34,6 +36,15 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(f"error: {_reason(error)}", error)
         return FAILED
     return 0
+
+
+def _prepare_process() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
+    # The objects that PyMC and numba make on import last. Scanning them again and again, and once
+    # more at exit, would add seconds to every command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _reason(error: Exception) -> str:

@@ -27,7 +27,7 @@ TABLES = ("topics.csv", "topic_summary.csv", "words.csv", "documents.csv", "back
 _PARTIAL = ".partial-" + "[0-9a-f]" * 12 + ".*"
 _RUN = ("run.json", "corpus.nc")  # A checkpoint needs both, so removal begins with them.
 _CHECKPOINT = (*_RUN, "chain-*.npz", _PARTIAL)
-_LOCK_SECONDS = 1.0  # Time for the workers of a killed command to notice, and go.
+_LOCK_SECONDS = 1.0  # Time for a command that was just killed to go.
 
 
 class Folder:
@@ -59,12 +59,12 @@ class Folder:
 
     def check_free(self, overwrite: bool, inputs: Sequence[Path] = ()) -> None:
         """Refuse a new run that would destroy something unasked, or anything that is not ours."""
+        check_files([self.fit, *self.derived], overwrite=True, inputs=inputs)
         if any(self.path.resolve().is_relative_to(source.resolve()) for source in inputs):
             raise ValueError(
                 f"{self.path} is in the input, so results would later be read as documents. "
                 "Choose another --out."
             )
-        check_files([self.fit, *self.derived], overwrite=True, inputs=inputs)
         if strangers := self._strangers():
             raise FileExistsError(
                 f"{strangers[0]} is not part of a vslda result, and has a name that one needs. "

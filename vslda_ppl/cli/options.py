@@ -79,7 +79,8 @@ def add_model(parser: ArgumentParser) -> None:
         metavar="NATS",
         type=_not_negative,
         help="what each occurrence of a word must earn for it to be informative; "
-        "more puts more words in the background, and 0 is the paper's prior",
+        "more puts more words in the background, and 0 is the paper's prior "
+        "(default: read from the corpus)",
     )
     add(
         "--selection",

@@ -21,7 +21,6 @@ from vslda_ppl.report.topics import describe_topics
 from vslda_ppl.results import Fit
 from vslda_ppl.results.atomic import replacing
 from vslda_ppl.results.display import counted
-from vslda_ppl.results.matching import SAME_TOPIC
 
 MOST_WORDS = 250_000
 """The report's vocabulary holds this many of the commonest words."""
@@ -58,7 +57,6 @@ def write_report(
         topics=describe_topics(fit),
         circles=topic_map.topic_map(fit),
         map_size=(topic_map.WIDTH, topic_map.HEIGHT),
-        same_topic=SAME_TOPIC,
         n_background=len(background),
         background_share=background["count"].sum() / fit.corpus.n_tokens,
         commonest_background=background["word"].head(_LISTED_WORDS).tolist(),

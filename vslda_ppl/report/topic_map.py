@@ -13,7 +13,7 @@ MOST_TOPICS = 150
 """The map shows this many of the largest topics."""
 
 _COVERED = 0.15  # The share of the map that the circles fill.
-_SMALLEST, _LARGEST, _LABEL_ROOM = 9.0, 60.0, 22.0
+_SMALLEST, _LARGEST, _LABEL_ROOM = 9.0, 60.0, 17.0
 _MOST_LABELLED = 50
 _STEPS = 200
 
@@ -40,7 +40,7 @@ def topic_map(fit: Fit) -> list[Circle]:
     radii = np.sqrt(_COVERED * WIDTH * HEIGHT * shares.to_numpy() / shares.sum() / np.pi)
     radii = radii.clip(_SMALLEST, _LARGEST)
     labelled = len(shares) <= _MOST_LABELLED
-    points = _separate(_scale(roots @ roots.T), radii + (_LABEL_ROOM / 1.5 if labelled else 1))
+    points = _separate(_scale(roots @ roots.T), radii + (_LABEL_ROOM if labelled else 1))
     return [
         Circle(topic, round(x, 1), round(y, 1), round(radius, 1), labelled)
         for topic, (x, y), radius in zip(shares.index, points.tolist(), radii.tolist(), strict=True)

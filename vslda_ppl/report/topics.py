@@ -25,13 +25,18 @@ class Document:
 
 @dataclass(frozen=True)
 class Topic:
-    """One topic. `standing` is "trusted", "most", "few", "provisional" or "empty"."""
+    """One topic.
+
+    `standing` is "trusted", "most", "few", "provisional" or "empty". `label` is the top word with
+    the highest product of probability and exclusivity.
+    """
 
     number: int
     share: float
     stability: float
     chains: int
     standing: str
+    label: str
     words: list[tuple[str, float]]
     documents: list[Document]
 
@@ -41,7 +46,7 @@ def describe_topics(fit: Fit) -> dict[int, Topic]:
     words: dict[int, list[tuple[str, float]]] = {number: [] for number in fit.shares.index}
     for row in fit.top_words(_WORDS).itertuples():
         words[row.topic].append((row.word, row.probability))
-    tokens = informative_tokens(fit)
+    tokens, in_all_topics = informative_tokens(fit), fit.topics.sum()
     weight, chains, standings = tokens / (tokens + _SHORT), fit.found.sum(), _standings(fit)
     return {
         number: Topic(
@@ -50,6 +55,7 @@ def describe_topics(fit: Fit) -> dict[int, Topic]:
             fit.stability[number],
             int(chains[number]),
             standings[number],
+            max(((p * p / in_all_topics[w], w) for w, p in words[number]), default=(0, ""))[1],
             words[number],
             _typical(fit.corpus, fit.documents[number].to_numpy(), weight) if share else [],
         )
@@ -86,4 +92,4 @@ def _excerpt(corpus: Corpus, d: int) -> str:
     text = corpus.excerpts[d] or ", ".join(w for w, _ in Counter(corpus.tokens(d)).most_common(30))
     if len(text) < _LONGEST_EXCERPT:
         return text
-    return text[:_LONGEST_EXCERPT].rsplit(" ", 1)[0] + " …"
+    return text[:_LONGEST_EXCERPT].rsplit(" ", 1)[0] + "…"
