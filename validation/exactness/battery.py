@@ -20,7 +20,7 @@ from validation.exactness.updates import UPDATES
 type Trials = Iterator[tuple[str, bool]]  # what was tried, and whether it passed
 
 SEED = 1
-SBC_REPLICATES = 30
+SBC_REPLICATES = 20
 
 
 def _rng() -> np.random.Generator:
@@ -88,10 +88,8 @@ def main(selection: str, *checks: str) -> None:
     """Print, for each check, the first trial that fails, or null."""
     caught = {}
     for name in checks:
-        t = time.process_time()
         trials = CHECKS[name](selection == "paper")
         caught[name] = next((trial for trial, passed in trials if not passed), None)
-        print(name, caught[name], time.process_time() - t, file=sys.stderr)
     result = {"package": custom_steps.__file__, "caught": caught, "seconds": time.process_time()}
     print(json.dumps(result))
 

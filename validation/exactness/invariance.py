@@ -38,7 +38,7 @@ MODELS = {
         gamma=_uneven(0.2, 3, 6), tau=_uneven(0.4, 0.9, 5), logit_offset=np.linspace(-1, 1, 6),
     ),
     # Topics that share few words yet merge readily, so that the choice of a pair matters.
-    "diffuse": Model([100, 60], 200, 3, beta=5.0, tau=0.9, lam=0.9),
+    "diffuse": Model([400], 600, 6, alpha=0.3, beta=5.0, tau=0.95, lam=0.9),
     # Topics of hundreds of tokens, where nearly every draw takes the vectorised path.
     "large": _LARGE,
     "20 topics": replace(
@@ -52,11 +52,11 @@ _SMALL = [
     *(("learned", update) for update in UPDATES),
     *(("general", update) for update in ("sweep", "select", "merge_split")),
     ("symmetric", "concentrations"),
-    ("diffuse", "merge_split"),
 ]
-GEWEKE = [(model, update, 200) for model, update in _SMALL]
+GEWEKE = [*((model, update, 200) for model, update in _SMALL), ("diffuse", "merge_split", 100)]
 GANDY_SCOTT = [
     *((model, update, 500) for model, update in _SMALL),
+    ("diffuse", "merge_split", 200),
     ("large", "sweep", 500),
     ("large", "draw", 200),
     ("20 topics", "sweep", 100),

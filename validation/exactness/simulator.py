@@ -9,8 +9,12 @@ from validation.exactness.model import Model, States
 
 def _categorical(concentration: Array, rows: Array, rng: np.random.Generator) -> Array:
     """Draw a Dirichlet for each row of each replicate, then an item from each of ``rows``."""
-    ends = rng.standard_gamma(concentration).cumsum(-1)[np.arange(len(rows))[:, None], rows]
-    return (ends[..., :-1] <= rng.random((*rows.shape, 1)) * ends[..., -1:]).sum(-1)
+    size, n_rows, n_items = concentration.shape
+    ends = rng.standard_gamma(concentration).cumsum(-1).reshape(-1, n_items)
+    # Row r's distribution function runs from r to r + 1, so that one search serves them all.
+    ends = ends / ends[:, -1:].clip(min=1e-300) + np.arange(len(ends))[:, None]
+    targets = rows + n_rows * np.arange(size)[:, None] + rng.random(rows.shape)
+    return np.searchsorted(ends.ravel(), targets, side="right") % n_items
 
 
 def draw_words(model: Model, states: States, rng: np.random.Generator) -> States:
