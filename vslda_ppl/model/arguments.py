@@ -57,7 +57,9 @@ def as_data(value: Any, dtype: str) -> TensorVariable:
     """An array as a shared variable. `pm.Data` stays as it is."""
     if isinstance(value, Variable):
         return pt.as_tensor_variable(value)
-    return pytensor.shared(np.array(value, dtype=dtype), borrow=True)
+    values = np.array(value, dtype=dtype)
+    values.flags.writeable = False  # Lets each gradient skip comparing it with the last.
+    return pytensor.shared(values, borrow=True)
 
 
 def check_n_topics(n_topics: Any) -> int:

@@ -118,6 +118,16 @@ class _Table:
         return cells - totals, gradient
 
 
+def _snapshot(value: Any) -> np.ndarray:
+    """A copy, unless nothing can write to the array."""
+    frozen = isinstance(value, np.ndarray) and value.flags.owndata and not value.flags.writeable
+    return value if frozen else np.array(value)
+
+
+def _same(snapshot: np.ndarray, value: Any) -> bool:
+    return snapshot is value or np.array_equal(snapshot, value)
+
+
 def _remember_last[T](function: Callable[..., T]) -> Callable[..., T]:
     """Memoise one call by the content of its arguments, since PyMC overwrites its buffers."""
     last: tuple[list[np.ndarray], T] | None = None
@@ -126,8 +136,8 @@ def _remember_last[T](function: Callable[..., T]) -> Callable[..., T]:
     def remembered(*arguments: Any) -> T:
         nonlocal last
         entry = last
-        if entry is None or not all(map(np.array_equal, entry[0], arguments)):
-            entry = last = [np.array(x) for x in arguments], function(*arguments)
+        if entry is None or not all(map(_same, entry[0], arguments)):
+            entry = last = [_snapshot(x) for x in arguments], function(*arguments)
         return entry[1]
 
     return remembered
