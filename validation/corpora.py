@@ -78,7 +78,8 @@ def _without_stop_words(corpus: Corpus, n_words: int) -> Corpus:
 
 
 def _paper_20ng(data: Path) -> Corpus:
-    messages = _comp_messages(data)
+    # A few longer messages are encoded files, which would hold half of the sample's tokens.
+    messages = _comp_messages(data).loc[lambda frame: frame["text"].str.len() <= 10_000]
     sample = messages.iloc[np.sort(np.argsort(_hashes(messages["id"], "sample"))[:2000])]
     corpus = Corpus.from_frame(sample.assign(text=sample["text"].map(_subject_and_body)))
     return _without_stop_words(corpus, 3608)

@@ -1,6 +1,6 @@
-"""Sixteen float32 numbers as one numba value. All of the sampler's SIMD is in this file.
+"""Eight float32 numbers as one numba value. All of the sampler's SIMD is in this file.
 
-The operations are on LLVM's portable vector types, which it maps to AVX-512, AVX2 or NEON.
+The operations are on LLVM's portable vector types, which it maps to AVX or NEON.
 """
 
 import operator
@@ -16,12 +16,14 @@ from numpy.typing import DTypeLike, NDArray
 
 intrinsic: Any = extending.intrinsic  # callers do not pass its first argument
 
-WIDTH = 16
+WIDTH = 8
 Row = Any  # a bare pointer to the start of a table's row
-_BYTES = 4 * WIDTH
+_BYTES = 64  # in a cache line
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _INTS = ir.VectorType(_INT, WIDTH)
+# The lane that each lane adds in each step of a running sum. Only the last crosses the middle.
+_SCAN = ((-1, 0, 1, 2, -1, 4, 5, 6), (-1, -1, 0, 1, -1, -1, 4, 5), (-1, -1, -1, -1, 3, 3, 3, 3))
 
 
 def table(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -69,8 +71,14 @@ def pointer(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def advance(typing: Any, start: Any, offset: Any) -> Any:
+    """``start[offset:]``, of a pointer."""
+    return start(start, types.intp), lambda _, builder, __, args: builder.gep(args[0], [args[1]])
+
+
+@intrinsic
 def load(typing: Any, start: Any, k: Any) -> Any:
-    """``start[k : k + 16]``, from a pointer to float32 or signed integers."""
+    """``start[k : k + WIDTH]``, from a pointer to float32 or signed integers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.VectorType(context.get_value_type(start.dtype), WIDTH)
@@ -82,7 +90,7 @@ def load(typing: Any, start: Any, k: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, start: Any, k: Any, values: Any) -> Any:
-    """``start[k : k + 16] = values``, for a pointer to float32."""
+    """``start[k : k + WIDTH] = values``, for a pointer to float32."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _at(builder, args[0], args[1], _FLOATS), align=4)
@@ -110,22 +118,6 @@ def splat(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def arange(typing: Any) -> Any:
-    """0 to 15."""
-    return _lanes(), lambda *_: _FLOATS([float(lane) for lane in range(WIDTH)])
-
-
-@intrinsic
-def zero_where_equal(typing: Any, values: Any, left: Any, right: Any) -> Any:
-    """``where(left == right, 0, values)``."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_unordered("!=", *args[1:]), args[0], _FLOATS(None))
-
-    return _lanes(_lanes, _lanes, _lanes), generate
-
-
-@intrinsic
 def get(typing: Any, values: Any, lane: Any) -> Any:
     """``values[lane]``."""
 
@@ -137,12 +129,12 @@ def get(typing: Any, values: Any, lane: Any) -> Any:
 
 @intrinsic
 def cumsum(typing: Any, values: Any) -> Any:
-    """Running sums over the lanes, in four shifted additions."""
+    """Running sums over the lanes, in three shifted additions."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         sums = args[0]
-        for step in (1, 2, 4, 8):
-            shift = _INTS([WIDTH + lane - step for lane in range(WIDTH)])
+        for sources in _SCAN:
+            shift = _INTS([WIDTH + lane if lane >= 0 else 0 for lane in sources])
             sums = builder.fadd(sums, builder.shuffle_vector(_FLOATS(None), sums, shift))
         return sums
 

@@ -6,9 +6,9 @@ from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.lanes import WIDTH
 from custom_steps.kernels.state import Array, Counts, Tokens, count_word
 
-# A block of documents is swept word by word. Its rows of n_dk should fit in a level-2 cache.
-BLOCK_BYTES = 400_000
-BLOCK_TOKENS = 200_000
+# A block of documents is swept word by word. Its rows of n_dk should stay in the cache.
+BLOCK_BYTES = 3_000_000
+BLOCK_TOKENS = 1_000_000
 
 
 def sort_tokens(words: Array, lengths: Array, n_words: int, n_topics: int) -> Tokens:

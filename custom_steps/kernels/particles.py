@@ -8,7 +8,7 @@ summed out. Nothing that shapes q looks at the word's current labels.
 import numpy as np
 
 from custom_steps.kernels import lanes
-from custom_steps.kernels.categorical import accumulate, search
+from custom_steps.kernels.categorical import search, weights
 from custom_steps.kernels.gibbs import conditional
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.joint import multiply
@@ -21,7 +21,8 @@ TOTALS = 1  # n_k + B_k, without the word's tokens
 PSEUDO = 2  # beta_kj, plus a share of the forecast for the tokens still to come
 SCALE = 3
 RUNNING = 4
-ROWS = 5
+ENDS = 5  # two rows, for `search`
+ROWS = 7
 
 # A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
 # outvote the labels already drawn, and log weights would spread several times as widely.
@@ -83,6 +84,8 @@ def log_weight(
     width, n_word, beta = work.shape[1], _row(counts.n_kj, j), _row(priors.beta32, j)
     expected, totals = _row(work, FORECAST), _row(work, TOTALS)
     pseudo, scale, running = _row(work, PSEUDO), _row(work, SCALE), _row(work, RUNNING)
+    ends = _row(work, ENDS + 1)
+    ends[-1] = 0
     trust = TRUST / (len(docs) * np.sqrt(len(docs)))
     log_part, product, refresh_at = 0.0, 1.0, len(docs)
     for t, d in enumerate(docs):
@@ -95,14 +98,16 @@ def log_weight(
                 store(scale, k, splat(1) / (load(totals, k) + load(n_word, k) + ahead))
 
         n_doc, alpha = _row(counts.n_dk, d), _row(priors.alpha32, d)
-        u = np.float32(0 if replay else np.floor(rng.random() * 2.0**24) / 2.0**24)
-        sums = accumulate(n_doc, alpha, n_word, pseudo, scale, -1, running, width // WIDTH)
-        k, total = search(sums, running, width // WIDTH, len(B), np.float32(0), 0, u)
+        sums = splat(0)
+        for k in range(0, width, WIDTH):
+            sums = sums + weights(n_doc, alpha, n_word, pseudo, scale, k)
+            store(running, k, sums)
         if not replay:
-            labels[t] = k
-        k = labels[t]
+            u = np.float32(np.floor(rng.random() * 2.0**24) / 2.0**24)
+            labels[t] = search(running, width // WIDTH, len(B), ends, u)
+        k, total = labels[t], lanes.get(lanes.cumsum(sums), WIDTH - 1)
 
-        factor = conditional(counts, priors, B, d, j, k, 0)
+        factor = conditional(counts, priors, B, d, j, k)
         factor /= counts.n_d[d] + priors.alpha_sum[row(priors.alpha_sum, d)]
         if not as_printed:
             factor /= (n_doc[k] + alpha[k]) * (n_word[k] + pseudo[k]) * scale[k] / total
