@@ -1,5 +1,6 @@
 """Between the chains' records and the groups of a fit's DataTree."""
 
+import io
 from collections.abc import Iterable
 from typing import Any
 
@@ -37,7 +38,8 @@ def assemble(
         arrays = {key.partition(".")[2]: record.pop(key) for key in taken}
         for name, array in (arrays | {"topic_share": record["history.topic_share"]}).items():
             stacks.setdefault(name, np.empty((n_chains, *array.shape), array.dtype))[chain] = array
-        groups[f"state/chain_{chain}"] = _as_dataset(record)
+        # One array, because netCDF spends milliseconds on each variable, and a state has dozens.
+        groups[f"state/chain_{chain}"] = xr.Dataset({"npz": ("byte", _packed(record))})
 
     coords = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
     coords |= corpus.coords(parts.n_topics)
@@ -58,17 +60,16 @@ def assemble(
 
 def record_of(idata: xr.DataTree, chain: int) -> Record:
     """The inverse of `assemble` for one chain."""
-    record = {str(name): x.values for name, x in idata[f"state/chain_{chain}"].data_vars.items()}
+    with np.load(io.BytesIO(idata[f"state/chain_{chain}/npz"].values)) as arrays:
+        record = dict(arrays)
     estimates = {name: idata["estimates"].dataset[name].values[chain] for name in _DIMS}
     record["history.label"] = estimates.pop("label")
     return record | {f"means.{name}": array for name, array in estimates.items()}
 
 
-def _as_dataset(record: Record) -> xr.Dataset:
-    def dims(array: np.ndarray) -> list[str]:
-        return [f"axis_{axis}_of_{size}" for axis, size in enumerate(array.shape)]
-
-    return xr.Dataset({name: (dims(array), array) for name, array in record.items()})
+def _packed(record: Record) -> np.ndarray:
+    np.savez(file := io.BytesIO(), allow_pickle=False, **record)
+    return np.frombuffer(file.getvalue(), np.uint8)
 
 
 def _standard_names(posterior: xr.Dataset, parts: ModelParts) -> xr.Dataset:
