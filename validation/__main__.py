@@ -8,6 +8,7 @@ STUDIES = {
     "recovery": "recovery of the paper's hand-made topics",
     "power": "which check catches which planted bug",
     "quality": "the default settings on raw text",
+    "paper": "the paper's tables and figures, and older models on AP",
     "matching": "topic matching and the verdict, on real chains",
     "evaluate": "held-out likelihood and coherence, against other packages",
     "extensions": "the cost of NUTS on hyperparameters, and stock PyMC",

@@ -128,17 +128,20 @@ def _consistency(fit: vs.Fit) -> dict[str, float]:
     }
 
 
-def _accuracy(fit: vs.Fit) -> dict[str, float]:
-    """Ten-fold accuracy of a one-against-all linear SVM on each chain's topic proportions."""
+def svm_accuracy(features: Any, corpus: Corpus) -> float:
+    """Ten-fold accuracy of a one-against-all linear SVM, on the labels of a corpus's documents."""
     from sklearn.model_selection import StratifiedKFold, cross_val_score
     from sklearn.svm import LinearSVC
 
-    labels = fit.corpus.metadata["label"].to_numpy()
+    labels = corpus.metadata["label"].to_numpy()
     folds = StratifiedKFold(10, shuffle=True, random_state=0)
-    chains = pd.Series(
-        cross_val_score(LinearSVC(random_state=0), theta, labels, cv=folds).mean()
-        for theta in fit.idata["estimates"]["theta"].to_numpy()
-    )
+    return float(cross_val_score(LinearSVC(random_state=0), features, labels, cv=folds).mean())
+
+
+def _accuracy(fit: vs.Fit) -> dict[str, float]:
+    """The accuracy on each chain's own topic proportions."""
+    thetas = fit.idata["estimates"]["theta"].to_numpy()
+    chains = pd.Series(svm_accuracy(theta, fit.corpus) for theta in thetas)
     return {"accuracy": chains.mean(), "accuracy_se": chains.sem()}
 
 
