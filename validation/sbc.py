@@ -17,10 +17,11 @@ import pymc as pm
 
 import vslda_ppl as vs
 from examples import hierarchical, prevalence, word_features
+from vslda_ppl.cli.options import address
 
 ROOT = Path(__file__).parents[1]
 SEED = 0
-FIXED = {"alpha": 0.1, "beta": 0.1, "gamma": 1.0}
+FIXED: dict[str, Any] = {"alpha": 0.1, "beta": 0.1, "gamma": 1.0}
 UNEVEN = np.linspace(0.1, 0.9, 35)  # P(s_j = 1)
 QUICK = {"small": 30, "fixed": 2, "learned": 2, "uneven": 2}
 
@@ -76,7 +77,8 @@ def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibra
     case = CASES[name]
     # The paper's Minka updates would hold hyperparameters still, and fail whatever s did.
     usual = {"replicates": case.replicates, "random_seed": SEED, "minka": False, **case.keywords}
-    return vs.calibrate(partial(case.model, selection), **usual | keywords)
+    # A model, and not the function that builds it: a cluster's workers may lack this checkout.
+    return vs.calibrate(case.model(selection), **usual | keywords)
 
 
 def figures(result: vs.Calibration) -> dict[str, Any]:
@@ -108,17 +110,19 @@ def _study(name: str, arguments: argparse.Namespace) -> bool:
     label = name if arguments.selection == "exact" else f"{name}-{arguments.selection}"
     replicates = arguments.replicates or (QUICK.get(name, 2) if arguments.quick else None)
     keywords = {"replicates": replicates, "max_spacing": arguments.max_spacing}
+    keywords |= {"cores": arguments.cores, "cluster": arguments.cluster}
     if arguments.quick and not arguments.max_spacing:
         keywords["max_spacing"] = 40
     if arguments.work:
         keywords["checkpoint"] = arguments.work / f"{label}-{_sources_digest()}"
     keywords = {key: value for key, value in keywords.items() if value is not None}
     started = time.monotonic()
-    result = run_case(name, arguments.selection, cores=arguments.cores, **keywords)
+    result = run_case(name, arguments.selection, **keywords)
     seconds = round(time.monotonic() - started, 1)
     print(f"\n{label}: {result}\n\n{seconds} s; {result.runs['seconds'].mean():.2f} CPU-s each")
     if not arguments.quick and (replicates or np.inf) >= CASES[name].replicates:
-        timing = {"cores": arguments.cores, "seconds_of_last_run": seconds}
+        cores = "cluster" if arguments.cluster else arguments.cores
+        timing = {"cores": cores, "seconds_of_last_run": seconds}
         text = json.dumps(figures(result) | timing, indent=1) + "\n"
         (ROOT / "validation" / "results" / f"sbc-{label}.json").write_text(text, encoding="utf-8")
         if not result.runs.empty:
@@ -138,6 +142,7 @@ def main(argv: list[str]) -> int:
     add("--selection", choices=("exact", "paper"), default="exact", help='"paper" should fail')
     add("--max-spacing", type=int, help="the most sweeps between two ranked draws")
     add("--cores", type=int, default=joblib.cpu_count())
+    add("--cluster", type=address, metavar="ADDRESS", help="a Dask scheduler, in place of --cores")
     arguments = parser.parse_args(argv)
     names = arguments.case or list(QUICK if arguments.quick else CASES)
     if arguments.selection == "paper":

@@ -79,7 +79,7 @@ class Quantities:
     def __init__(self, model: pm.Model, parts: ModelParts, own: Mapping[str, Quantity]) -> None:
         self.parts, self.own = parts, own
         roles = find_block(model).roles
-        self.direct = {r: x.name for r, x in roles.items() if x in model.free_RVs}
+        self.direct = {r: str(x.name) for r, x in roles.items() if x in model.free_RVs}
         self.computed = sorted(parts.varying - self.direct.keys())
         self.inputs, self.compute = function_of_draws(model, [roles[r] for r in self.computed])
         self.dims = {
@@ -87,14 +87,22 @@ class Quantities:
             for rv in model.free_RVs
             if rv.name not in (parts.s_name, parts.z_name)
         }
-        self.groups = parts.topic_groups()
+        self.groups, self.free = parts.topic_groups(), np.flatnonzero(parts.forced < 0)
 
     def __call__(
-        self, corpus: Corpus, values: Mapping[str, np.ndarray], rng: np.random.Generator
+        self,
+        corpus: Corpus,
+        values: Mapping[str, np.ndarray],
+        rng: np.random.Generator,
+        log_joint: float | None = None,
     ) -> dict[str, float]:
-        """Every quantity, given the free variables' values. `rng` orders topics of equal size."""
+        """Every quantity, given the free variables' values. `rng` orders topics of equal size.
+
+        The log joint costs more than all the others, and is computed unless it is given.
+        """
         draw = self._draw(corpus, values)
-        found = dict([*self._standard(draw), *self._parameters(draw), *self._variables(draw, rng)])
+        found = {"log joint": _log_joint(draw, self.free) if log_joint is None else log_joint}
+        found |= dict([*self._standard(draw), *self._parameters(draw), *self._variables(draw, rng)])
         for name, quantity in self.own.items():
             if name in found:
                 raise ValueError(f"There is already a quantity named {name!r}: rename yours.")
@@ -113,9 +121,8 @@ class Quantities:
         return Draw(corpus, s, values[parts.z_name], values, parameters, parts.n_topics)
 
     def _standard(self, draw: Draw) -> Iterator[tuple[str, Any]]:
-        corpus, free = draw.corpus, np.flatnonzero(self.parts.forced < 0)
+        corpus, free = draw.corpus, self.free
         counts, last = corpus.word_counts, corpus.n_tokens - 1
-        yield "log joint", _log_joint(draw, free)
         if free.size:
             seen = np.where(counts, counts, np.inf)
             yield "informative words", np.count_nonzero(draw.s)
@@ -124,7 +131,7 @@ class Quantities:
             yield "s of the commonest word", draw.s[free[counts[free].argmax()]]
             yield "s of the rarest word", draw.s[free[seen[free].argmin()]]
         yield "tokens in the largest topic", draw.n_k.max()
-        commonest = counts.argmax()
+        commonest = int(counts.argmax())
         its_tokens = np.flatnonzero(corpus.words == commonest)
         yield "same topic: first two tokens", draw.same_topic(0, min(1, last))
         yield "same topic: first and last token", draw.same_topic(0, last)

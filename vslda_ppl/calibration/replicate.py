@@ -2,8 +2,9 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from vslda_ppl.calibration.quantities import Quantities, Quantity
 from vslda_ppl.calibration.ranks import autocorrelation_times, rank
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.model import corpus_of, simulate
-from vslda_ppl.sampling.running import _steps, sample
+from vslda_ppl.sampling.running import model_steps, sample
 
 PILOT_DRAWS = 100
 MEASURABLE = 8  # the longest autocorrelation time, in its own draws, that a pilot is trusted with
@@ -63,8 +64,7 @@ class Replicator:
     def __init__(self, model: pm.Model, own: Mapping[str, Quantity], plan: Plan) -> None:
         self.simulator, self.plan = Simulator(model, own), plan
         with self.simulator.model as model:
-            point = model.initial_point(random_seed=0)
-            self.steps = _steps(model, point, (), plan.sampler.get("nuts"))[:-1]
+            self.steps = model_steps(model, (), plan.sampler.get("nuts"))[:-1]
         self.fresh = [step.sampling_state for step in self.steps]
 
     def __call__(self, number: int) -> Outcome:
@@ -78,7 +78,7 @@ class Replicator:
             spacing = self._spacing(times.max())
         else:
             times, start, spacing = np.full(len(names), np.nan), None, self.plan.sweeps
-        chain = self._run(self.plan.draws, spacing, start, rng)
+        chain, _ = self._run(self.plan.draws, spacing, start, rng)
         _, draws = self._evaluate(corpus, chain, rng)
         columns = {
             "rank": rank(truth, draws, rng),
@@ -104,16 +104,18 @@ class Replicator:
         """Each quantity's autocorrelation time in sweeps, and where the chain then stands."""
         spacing, start = self.plan.sweeps, None
         while True:
-            chain = self._run(PILOT_DRAWS, spacing, start, rng)
-            times = spacing * autocorrelation_times(self._evaluate(corpus, chain, rng)[1])
+            chain, log_joints = self._run(PILOT_DRAWS, spacing, start, rng)
+            # Nothing here is ranked, so the sampler's own log joint will do, and it costs nothing.
+            _, table = self._evaluate(corpus, chain, rng, log_joints)
+            times = spacing * autocorrelation_times(table)
             if times.max() <= MEASURABLE * spacing or times.max() >= self.plan.max_spacing:
                 return times, chain[-1]
             spacing, start = GROWTH * spacing, chain[-1]
 
     def _run(
         self, draws: int, spacing: int, start: Values | None, rng: np.random.Generator
-    ) -> list[Values]:
-        """Draws that are `spacing` sweeps apart, from a new chain or from `start`."""
+    ) -> tuple[list[Values], list[float]]:
+        """Draws `spacing` sweeps apart and their log joints, from a new chain or from `start`."""
         # Other steps move once a draw, so with them, thinning has to discard draws.
         stride = spacing // self.plan.sweeps if self.steps else 1
         keywords = {"tune": self.plan.tune, **self.plan.sampler}
@@ -139,13 +141,21 @@ class Replicator:
         stored = {parts.s_name: "s", parts.z_name: "z"}
         arrays = {x: posterior[stored.get(x, x)].values[0] for x in self.simulator.names}
         kept = range(stride - 1, draws * stride, stride)
-        return [{name: np.array(x[draw]) for name, x in arrays.items()} for draw in kept]
+        chain = [{name: np.array(x[draw]) for name, x in arrays.items()} for draw in kept]
+        return chain, fit.idata["sample_stats"].variables["log_joint"].values[0, kept].tolist()
 
     def _evaluate(
-        self, corpus: Corpus, chain: list[Values], rng: np.random.Generator
+        self,
+        corpus: Corpus,
+        chain: list[Values],
+        rng: np.random.Generator,
+        log_joints: Sequence[float] = (),
     ) -> tuple[list[str], np.ndarray]:
         """The quantities' names, and their values by draw."""
-        rows = [self.simulator.quantities(corpus, values, rng) for values in chain]
+        rows = [
+            self.simulator.quantities(corpus, values, rng, log_joint)
+            for values, log_joint in zip_longest(chain, log_joints)
+        ]
         names, table = list(rows[0]), np.array([list(row.values()) for row in rows])
         if not (finite := np.isfinite(table).all(axis=0)).all():
             raise ValueError(f"The quantity {names[finite.argmin()]!r} is not finite.")

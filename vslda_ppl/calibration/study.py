@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections.abc import Callable, Mapping
-from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import fields
 from pathlib import Path
@@ -12,8 +11,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pymc as pm
-from rich import progress
-from rich.console import Console
+from rich.progress import TextColumn
 
 from custom_steps.options import Options, check_count
 from vslda_ppl.calibration import journal
@@ -21,6 +19,8 @@ from vslda_ppl.calibration.quantities import Quantity
 from vslda_ppl.calibration.replicate import Plan, Replicator, Simulator
 from vslda_ppl.calibration.result import Calibration, check_false_alarm
 from vslda_ppl.calibration.workers import run_replicates
+from vslda_ppl.cluster import Cluster
+from vslda_ppl.progress import progress_bar
 
 LEAST_DRAWS = 99
 
@@ -37,7 +37,7 @@ def calibrate(
     max_spacing: int = 500,
     random_seed: int | None = None,
     cores: int | None = None,
-    executor: Executor | None = None,
+    cluster: Cluster | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     progressbar: bool = True,
     **sampler: Any,
@@ -66,9 +66,9 @@ def calibrate(
         The most sweeps between two ranked draws. Replicates that needed more are reported.
         If it equals `sweeps`, there is nothing to choose, and no pilot is run.
     random_seed
-        One seed gives the same ranks on any cores or executor, interrupted or not.
-    cores, executor
-        Processes to use, by default one for each processor; or a `concurrent.futures.Executor`.
+        One seed gives the same ranks on any cores or cluster, interrupted or not.
+    cores, cluster
+        Processes to use, by default one for each processor; or a Dask client or address.
     checkpoint
         A folder for finished replicates. The same call continues from it, and may ask for more.
     progressbar
@@ -97,8 +97,9 @@ def calibrate(
         return Replicator(_build(source), own, plan)
 
     pending = [number for number in range(replicates) if number not in outcomes]
-    finished = run_replicates(prepare, pending, cores, executor)
-    with closing(finished), _progress(progressbar) as bar:
+    finished = run_replicates(prepare, pending, cores, cluster)
+    failures = TextColumn("{task.fields[failed]} failed")
+    with closing(finished), progress_bar(progressbar, failures) as bar:
         task = bar.add_task("Calibrating", total=replicates, completed=len(outcomes), failed=0)
         failed = 0
         for number, outcome in finished:
@@ -148,14 +149,3 @@ def _fingerprint(model: pm.Model, own: Mapping[str, Quantity]) -> str:
         values = simulator.quantities(corpus, truth, rng)
         digest.update(" ".join(f"{name} {x:.7g}" for name, x in values.items()).encode())
     return digest.hexdigest()
-
-
-def _progress(shown: bool) -> progress.Progress:
-    return progress.Progress(
-        *progress.Progress.get_default_columns(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[failed]} failed"),
-        console=Console(stderr=True),
-        speed_estimate_period=600,
-        disable=not shown,
-    )

@@ -1,40 +1,44 @@
-"""Running replicates here, in other processes, or on an executor."""
+"""Running replicates here, in other processes, or on a cluster."""
 
-import threading
 import traceback
 import uuid
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Generator
+from functools import lru_cache, partial
 
-import cloudpickle
 import joblib
 
 from vslda_ppl.calibration.replicate import Outcome, Replicator
-
-_worker = threading.local()  # an executor's threads must not share a model
+from vslda_ppl.cluster import Cluster, Job, results_on
 
 
 def run_replicates(
-    prepare: Callable[[], Replicator], numbers: Sequence[int], cores: int, executor: Executor | None
+    prepare: Callable[[], Replicator], numbers: list[int], cores: int, cluster: Cluster | None
 ) -> Generator[tuple[int, Outcome]]:
     """Yield each replicate's number and outcome as it finishes. A worker calls `prepare` once."""
-    job = uuid.uuid4().hex, cloudpickle.dumps(prepare)
-    if executor is None:
-        parallel = joblib.Parallel(cores, return_as="generator_unordered", batch_size=1)
-        yield from parallel(joblib.delayed(_run)(*job, number) for number in numbers)
+
+    def prepare_guarded() -> Callable[[int], tuple[int, Outcome]]:
+        return partial(_guarded, prepare())
+
+    if cluster is not None:
+        yield from results_on(cluster, prepare_guarded, numbers)
         return
-    futures = [executor.submit(_run, *job, number) for number in numbers]
-    try:
-        yield from (future.result() for future in as_completed(futures))
-    finally:
-        for future in futures:
-            future.cancel()
+    job = uuid.uuid4().hex, Job.pack(prepare_guarded)
+    parallel = joblib.Parallel(cores, return_as="generator_unordered", batch_size=1)
+    yield from parallel(joblib.delayed(_run_here)(*job, number) for number in numbers)
 
 
-def _run(job: str, prepare: bytes, number: int) -> tuple[int, Outcome]:
-    if getattr(_worker, "job", None) != job:
-        _worker.replicator, _worker.job = cloudpickle.loads(prepare)(), job
+def _guarded(replicator: Replicator, number: int) -> tuple[int, Outcome]:
     try:
-        return number, _worker.replicator(number)
+        return number, replicator(number)
     except Exception:
         return number, {"error": traceback.format_exc()}
+
+
+def _run_here(study: str, payload: tuple[str, bytes], number: int) -> tuple[int, Outcome]:
+    return _job(study, payload)(number)
+
+
+@lru_cache(maxsize=1)
+def _job(study: str, payload: tuple[str, bytes]) -> Job:
+    """This process's job, kept from one replicate of a study to the next."""
+    return Job(payload)

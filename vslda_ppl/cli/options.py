@@ -43,6 +43,17 @@ def path(text: str) -> Path:
     return Path(text)
 
 
+def address(text: str) -> str:
+    """Read the address of a Dask scheduler, and check that Dask is there to reach it."""
+    from vslda_ppl.cluster import check_cluster
+
+    try:
+        check_cluster(text)
+    except (ImportError, ValueError) as error:
+        raise ArgumentTypeError(str(error)) from error
+    return text
+
+
 def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
     """Add INPUT and the options of `read_corpus`."""
     parser.add_argument("input", metavar="INPUT", type=path, help="a file, or a folder of texts")
@@ -101,6 +112,12 @@ def add_running(parser: ArgumentParser, *, checkpoints: bool = False) -> None:
     """Add the options that do not change the draws."""
     add = parser.add_argument_group("running").add_argument
     add("--cores", metavar="N", type=whole(1), help="chains at once (default: one a processor)")
+    add(
+        "--cluster",
+        metavar="ADDRESS",
+        type=address,
+        help="sample on the Dask cluster whose scheduler is here, such as tcp://127.0.0.1:8786",
+    )
     if checkpoints:
         add(
             "--checkpoint-seconds",
@@ -129,7 +146,7 @@ def model(arguments: Namespace) -> dict[str, Any]:
 def running(arguments: Namespace) -> dict[str, Any]:
     """Return the keywords of `sample` that do not change the draws."""
     shown = {"progressbar": sys.stdout.isatty(), "verbose": False}
-    return shown | given(arguments, "cores", "checkpoint_seconds")
+    return shown | given(arguments, "cores", "cluster", "checkpoint_seconds")
 
 
 def sampler(arguments: Namespace) -> dict[str, Any]:

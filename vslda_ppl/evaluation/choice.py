@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from vslda_ppl.corpus import as_corpus
+from vslda_ppl.cluster import Cluster, results_on
+from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.evaluation.likelihood import HeldOut, heldout
 from vslda_ppl.evaluation.quality import coherence, exclusivity
 
@@ -88,6 +90,7 @@ def choose_k(
     *,
     test_fraction: float = 0.2,
     random_seed: int | None = 0,
+    cluster: Cluster | None = None,
     **options: Any,
 ) -> KChoice:
     """Fit each number of topics to one random part of a corpus, and score it on the rest.
@@ -101,11 +104,13 @@ def choose_k(
         The share of documents held out.
     random_seed : int or None
         Seeds the split, the fits and the scores.
+    cluster : distributed.Client or str
+        A Dask client or a scheduler's address. Each K is then fitted and scored on one worker.
     **options
-        Keywords of `vslda_ppl.fit`, the same for every K.
+        Keywords of `vslda_ppl.fit`, the same for every K, except `checkpoint`.
     """
-    from vslda_ppl import fit
-
+    if options.get("checkpoint") is not None:
+        raise ValueError("choose_k keeps no checkpoints: leave out checkpoint.")
     grid = list(n_topics) if isinstance(n_topics, Iterable) else [n_topics]
     if not all(isinstance(k, int | np.integer) and k >= 1 for k in grid) or len(set(grid)) < 2:
         raise ValueError(
@@ -117,14 +122,31 @@ def choose_k(
             "Fewer than two documents with words would be held out, too few to compare fits. "
             "Raise the test fraction, or cut long documents into passages."
         )
+    grid = sorted(set(map(int, grid)))
+    if cluster is not None:
+        options |= {"cores": 1, "progressbar": False}
+    assess = partial(_assess, train, test, random_seed, {"verbose": False, **options})
+    # The largest take longest, so a cluster begins with them.
+    results = (
+        map(assess, grid) if cluster is None else results_on(cluster, lambda: assess, grid[::-1])
+    )
     scores, rows = {}, {}
-    for k in sorted(set(map(int, grid))):
-        result = fit(train, k, random_seed=random_seed, **{"verbose": False, **options})
-        scores[k] = heldout(result, test, random_seed=random_seed)
-        rows[k] = {
-            "coherence": coherence(result).mean(),
-            "exclusivity": exclusivity(result).mean(),
-            "informative_words": result.informative.sum(),
-            "converged": result.diagnose().converged,
-        }
+    for k, score, row in sorted(results):
+        scores[k], rows[k] = score, row
     return KChoice.from_scores(scores, **pd.DataFrame.from_dict(rows, orient="index"))
+
+
+def _assess(
+    train: Corpus, test: Corpus, random_seed: int | None, options: dict[str, Any], k: int
+) -> tuple[int, HeldOut, dict[str, Any]]:
+    """One K, its fit's held-out score, and the rest of its row in the table."""
+    from vslda_ppl import fit
+
+    result = fit(train, k, random_seed=random_seed, **options)
+    row = {
+        "coherence": coherence(result).mean(),
+        "exclusivity": exclusivity(result).mean(),
+        "informative_words": result.informative.sum(),
+        "converged": result.diagnose().converged,
+    }
+    return k, heldout(result, test, random_seed=random_seed), row

@@ -28,8 +28,8 @@ def resume(
     model
         Needed unless `build_model` made the model.
     **keywords
-        Those of `sample` that do not change the draws, such as `cores`, and any `step`, `moves` or
-        `initvals` that the run had.
+        Those of `sample` that do not change the draws, such as `cores` and `cluster`, and any
+        `step`, `moves` or `initvals` that the run had.
     """
     folder = Path(checkpoint)
     settings = files.read_settings(folder)

@@ -1,45 +1,18 @@
 """The folder of a run in progress: its settings, its corpus, and one record for each chain."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
-import numpy as np
 import xarray as xr
 
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.results.atomic import replacing
-
-Record = dict[str, np.ndarray]
+from vslda_ppl.sampling.records import Record, Records
 
 SETTINGS = "run.json"
 CORPUS = "corpus.nc"
-
-
-def section(record: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    """The entries named ``prefix.*``, without the prefix."""
-    start = f"{prefix}."
-    return {name.removeprefix(start): x for name, x in record.items() if name.startswith(start)}
-
-
-def write_record(folder: Path, chain: int, record: Record) -> None:
-    """Replace a chain's record in one step."""
-    with replacing(folder / f"chain-{chain}.npz") as temporary:
-        np.savez(temporary, allow_pickle=False, **record)
-
-
-def read_record(folder: Path, chain: int) -> Record:
-    """A chain's record, which is empty if it has written none."""
-    path = folder / f"chain-{chain}.npz"
-    if not path.exists():
-        return {}
-    try:
-        with np.load(path) as arrays:
-            return dict(arrays)
-    except (BadZipFile, EOFError, ValueError) as error:
-        raise ValueError(f"{path} is damaged. Delete it to run that chain again.") from error
 
 
 def claim(
@@ -51,8 +24,8 @@ def claim(
         saved["sampler"]["draws"] = max(saved["sampler"]["draws"], asked["sampler"]["draws"])
         if saved != asked:
             raise FileExistsError(
-                f"{folder} holds the checkpoints of a run with another corpus, model or settings. "
-                "Continue that run with vs.resume, or choose another folder."
+                f"{folder} holds the checkpoints of a run with another corpus, model or settings, "
+                "or another version. Continue that run with vs.resume, or choose another folder."
             )
     elif any(folder.glob("chain-*.npz")) or (folder / CORPUS).exists():
         raise FileExistsError(f"{folder} holds other files named like checkpoints. Choose another.")
@@ -62,7 +35,7 @@ def claim(
         with replacing(folder / CORPUS) as temporary:
             corpus.to_dataset().to_netcdf(temporary, engine="h5netcdf")
     for chain, record in enumerate(records):
-        write_record(folder, chain, record)
+        Records(folder).write(chain, record)
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

@@ -1,9 +1,9 @@
 """The step that `vs.sample` gives to PyMC: the model's own steps, and a record of the chain."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,17 +12,23 @@ from pymc.step_methods.compound import CompoundStep
 
 from custom_steps.estimates import Estimates
 from custom_steps.step import VsLDAStep
-from vslda_ppl.sampling.folder import Record, read_record, section, write_record
+from vslda_ppl.sampling.processes import end_with_parent
+from vslda_ppl.sampling.records import Record, Records, iterations, section
 from vslda_ppl.sampling.states import flatten, unflatten
 
 CHECKPOINT_COST = 0.05  # the largest share of a chain's time that checkpoints may take
 
 
+def spacing(interval: float, spent: float) -> float:
+    """The seconds until the next checkpoint, when the last one took `spent` to save."""
+    return interval and max(interval, spent / CHECKPOINT_COST)
+
+
 class Recorder(CompoundStep):
-    """Runs in each worker, and leaves the chain's record in a folder.
+    """Runs in each worker, and leaves the chain's record in `records`.
 
     The record holds the kept draws, the running means, and the state from which the chain goes on.
-    If the folder has one already, its draws are handed to PyMC again without sampling, and the
+    If there is one already, its draws are handed to PyMC again without sampling, and the
     chain then continues exactly as if it had never stopped.
 
     Parameters
@@ -40,20 +46,27 @@ class Recorder(CompoundStep):
     def __init__(
         self,
         methods: Sequence[Any],
-        folder: Path,
+        records: Records,
         seed: int,
         traced: Collection[str],
         interval: float,
     ) -> None:
         super().__init__(methods)
         (self.vslda,) = (method for method in methods if isinstance(method, VsLDAStep))
-        self.folder, self.seed, self.traced = folder, seed, traced
+        self.records, self.seed, self.traced = records, seed, traced
         self.interval = interval
+        self.owner = os.getpid()
         self.due = 0.0  # when the next checkpoint is
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
         """Learn which chain this is, from the generator that PyMC spawned for it."""
-        self.chain = rng.bit_generator.seed_seq.spawn_key[-1]
+        if os.getpid() != self.owner:
+            end_with_parent()
+        self.begin(rng.bit_generator.seed_seq.spawn_key[-1], tune, draws)
+
+    def begin(self, chain: int, tune: int, draws: int) -> None:
+        """Become the chain of this number, before its first draw."""
+        self.chain = chain
         seeds = np.random.SeedSequence(self.seed, spawn_key=(self.chain,))
         super().setup_chain(np.random.default_rng(seeds), tune, draws)
         self.n_tune, self.n_total, self.iteration = tune, tune + draws, 0
@@ -71,18 +84,15 @@ class Recorder(CompoundStep):
             self._keep(point, stats)
         if self.iteration == self.n_total or time.monotonic() > self.due:
             started = time.monotonic()
-            write_record(self.folder, self.chain, self._record(point))
-            spent = time.monotonic() - started
-            self.due = time.monotonic() + max(
-                self.interval, spent / CHECKPOINT_COST * bool(self.interval)
-            )
+            self.records.write(self.chain, self._record(point))
+            self.due = time.monotonic() + spacing(self.interval, time.monotonic() - started)
         return point, stats
 
     def _open(self) -> None:
         self.estimates = Estimates(self.vslda.chain, self.vslda.parts.topic_groups())
         self.history: dict[str, list[Any]] = defaultdict(list)
-        self.saved = read_record(self.folder, self.chain)
-        self.done = int(self.saved.get("iterations", 0))
+        self.saved = self.records.read(self.chain)
+        self.done = iterations(self.saved)
         self.due = time.monotonic() + self.interval
         for name, draws in section(self.saved, "history").items():
             self.history[name] = list(draws)

@@ -22,6 +22,7 @@ from custom_steps.graph import ModelParts
 from custom_steps.limits import check_memory
 from custom_steps.options import Options, check_count
 from custom_steps.step import VsLDAStep
+from vslda_ppl.cluster import Cluster
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.model import build_model, corpus_of, settings_of
 from vslda_ppl.results import Fit, align
@@ -30,7 +31,10 @@ from vslda_ppl.sampling.assembly import assemble
 from vslda_ppl.sampling.identity import digest
 from vslda_ppl.sampling.interrupts import interrupts_raised
 from vslda_ppl.sampling.length import run_length
+from vslda_ppl.sampling.processes import deaths_explained
 from vslda_ppl.sampling.recorder import Recorder
+from vslda_ppl.sampling.records import Records
+from vslda_ppl.sampling.remote import complete_records, starting_points
 from vslda_ppl.sampling.trace import new_trace
 
 
@@ -60,6 +64,7 @@ def sample(
     *,
     chains: int = 4,
     cores: int | None = None,
+    cluster: Cluster | None = None,
     tune: int | None = None,
     draws: int | None = None,
     sweeps: int | None = None,
@@ -83,10 +88,12 @@ def sample(
         By default, the model in context.
     chains, cores
         Independent chains, and how many run at once: by default, one for each processor.
+    cluster
+        A Dask client or a scheduler's address. Its workers run the chains, in place of `cores`.
     tune, draws, sweeps
         Tuning draws, kept draws, and Gibbs sweeps in each. Defaults depend on the corpus's size.
     random_seed
-        One seed gives the same draws on any number of cores. Without one, a seed is made up and
+        One seed gives the same draws on any cores or cluster. Without one, a seed is made up and
         recorded in the fit's settings.
     progressbar, verbose
         Whether to show PyMC's progress bars, and whether to print the verdict.
@@ -106,14 +113,14 @@ def sample(
     length = run_length(corpus.n_tokens, tune, draws, sweeps)
     check_count("chains", chains)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
+    cores = min(cores, chains) if cluster is None else 1
     step_options = asdict(Options(sweeps=length["sweeps"], **options))
     del step_options["moves"]
     step = list(step) if isinstance(step, Sequence) else [step]
-    point = model.initial_point(random_seed=0)
-    methods = _steps(model, point, step, nuts, sweeps=length["sweeps"], **options)
+    methods = model_steps(model, step, nuts, sweeps=length["sweeps"], **options)
     parts = methods[-1].parts
     stored, traced = _stored_variables(model, parts, keep_z)
-    _check_memory(corpus, parts, chains, min(cores, chains), length, parts.z_name in traced)
+    _check_memory(corpus, parts, chains, cores, length, parts.z_name in traced)
 
     sampler = {"chains": int(chains), **length, **step_options, "keep_z": bool(keep_z)}
     sampler |= {"random_seed": _seed(random_seed, checkpoint), "nuts": nuts}
@@ -125,17 +132,24 @@ def sample(
     unsaved = {"step": step, "moves": options.get("moves"), "initvals": initvals}
     settings["unsaved"] = [name for name, given in unsaved.items() if given]
     with ExitStack() as stack:
-        if checkpoint is None:
-            folder, interval = Path(stack.enter_context(tempfile.TemporaryDirectory())), math.inf
+        if checkpoint is not None:
+            files.claim(Path(checkpoint), settings, corpus)
+            records, interval = Records(Path(checkpoint)), checkpoint_seconds
+        elif cores > 1:
+            temporary = stack.enter_context(tempfile.TemporaryDirectory())
+            records, interval = Records(Path(temporary)), math.inf
         else:
-            folder, interval = Path(checkpoint), checkpoint_seconds
-            files.claim(folder, settings, corpus)
-        recorder = Recorder(methods, folder, sampler["random_seed"], traced, interval)
-        with interrupts_raised():
+            records, interval = Records(), math.inf
+        recorder = Recorder(methods, records, sampler["random_seed"], traced, interval)
+        if cluster is not None:
+            starts = starting_points(model, initvals, sampler["random_seed"], chains)
+            run = length["tune"], length["draws"], checkpoint_seconds
+            complete_records(cluster, recorder, starts, *run, progressbar)
+        with interrupts_raised(), deaths_explained():
             sampled = pm.sample(
                 model=model,
                 step=recorder,
-                trace=new_trace(model, stored, point),
+                trace=new_trace(model, stored),
                 chains=chains,
                 cores=cores,
                 tune=length["tune"],
@@ -143,12 +157,11 @@ def sample(
                 random_seed=sampler["random_seed"],
                 initvals=initvals,
                 mp_ctx=mp_ctx,
-                quiet=not progressbar,
+                quiet=not progressbar or cluster is not None,
                 compute_convergence_checks=False,
             )
         del recorder, methods
-        records = (files.read_record(folder, chain) for chain in range(chains))
-        idata = assemble(sampled, records, corpus, parts)
+        idata = assemble(sampled, map(records.take, range(chains)), corpus, parts)
     idata.attrs["settings"] = json.dumps(settings)
     result = Fit(align(idata, consume=True))
     if verbose:
@@ -156,15 +169,14 @@ def sample(
     return result
 
 
-def _steps(
-    model: pm.Model, point: Any, given: Sequence[Any], nuts: Any, **options: Any
-) -> list[Any]:
+def model_steps(model: pm.Model, given: Sequence[Any], nuts: Any, **options: Any) -> list[Any]:
     """The model's steps, with ours last so that its statistics describe the recorded point."""
     taken = {variable for method in given for variable in method.vars}
     ours = VsLDAStep(model=model, **options)
     if taken & set(ours.vars):
         ours = VsLDAStep([v for v in ours.vars if v not in taken], model=model, **options)
     _, selected = assign_step_methods(model, [*given, ours])
+    point = model.initial_point(random_seed=0) if selected else None
     chosen = instantiate_steppers(
         model, list(given), selected, step_kwargs=nuts and {"nuts": nuts}, initial_point=point
     )

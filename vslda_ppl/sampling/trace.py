@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pymc as pm
 import pytensor
 from pymc.backends import NDArray
@@ -10,18 +11,32 @@ from custom_steps.graph.expressions import INTERPRETED
 
 
 class Trace(NDArray):
-    """PyMC's own trace, but it may hold no variable at all, as for LDA with fixed priors."""
+    """PyMC's own trace, but it skips tuning draws, and takes its shapes from the first kept one.
+
+    It may hold no variable at all, as for LDA with fixed priors.
+    """
 
     def __len__(self) -> int:
         return self.draw_idx
 
     def __copy__(self) -> "Trace":
-        shapes = {"var_shapes": self.var_shapes, "var_dtypes": self.var_dtypes}
-        return Trace(model=self.model, vars=self.vars, fn=self.fn, **shapes)
+        return Trace(model=self.model, vars=self.vars, fn=self.fn, var_shapes={}, var_dtypes={})
+
+    def record(self, point: Any, sampler_stats: Any = None, *, in_warmup: bool) -> None:
+        if in_warmup:
+            self.draw_idx += 1
+            return
+        if not self.samples:
+            for name, x in zip(self.varnames, self.fn(*point.values()), strict=True):
+                self.samples[name] = np.empty((self.draws, *x.shape), x.dtype)
+        super().record(point, sampler_stats, in_warmup=False)
 
 
-def new_trace(model: pm.Model, outputs: list[Any], point: dict[str, Any]) -> Trace:
+def new_trace(model: pm.Model, outputs: list[Any]) -> Trace:
     """A trace of these functions of the value variables. They run once a draw, so uncompiled."""
     inputs: list[Any] = [pytensor.In(variable, borrow=True) for variable in model.value_vars]
-    function = pytensor.function(inputs, outputs, mode=INTERPRETED, on_unused_input="ignore")
-    return Trace(model=model, vars=outputs, test_point=point, fn=function)
+    borrowed: list[Any] = [pytensor.Out(variable, borrow=True) for variable in outputs]
+    function = pytensor.function(
+        inputs, borrowed, mode=INTERPRETED, on_unused_input="ignore", trust_input=True
+    )
+    return Trace(model=model, vars=outputs, fn=function, var_shapes={}, var_dtypes={})

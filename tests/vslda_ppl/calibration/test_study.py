@@ -1,5 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,12 +50,6 @@ def test_an_interrupted_study_resumes_with_the_same_ranks(tmp_path, whole, monke
         vs.calibrate(tiny(alpha=0.6), 3, checkpoint=tmp_path, **BRIEF)
     with pytest.raises(FileExistsError, match="differs in: draws"):
         vs.calibrate(tiny, 3, checkpoint=tmp_path, draws=100, **BRIEF)
-
-
-def test_an_executor_gives_the_same_ranks(whole):
-    with ThreadPoolExecutor(2) as executor:
-        result = vs.calibrate(tiny(), 3, random_seed=0, executor=executor, **BRIEF)
-    pd.testing.assert_frame_equal(result.details, whole.details)
 
 
 def test_a_failed_replicate_fails_the_verdict_and_is_tried_again(tmp_path, whole, monkeypatch):

@@ -1,5 +1,8 @@
+import multiprocessing
 import os
+import select
 import signal
+import tempfile
 
 import numpy as np
 import pymc as pm
@@ -101,6 +104,32 @@ def test_an_interrupted_run_resumes_to_the_same_draws(reference, tmp_path, call)
     counter = StopAt()
     assert_same_draws(vs.resume(tmp_path, cores=1, moves=[counter], **QUIET), reference)
     assert -counter.left == 24 - (call - 1)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_workers_end_with_a_killed_parent_and_its_other_forks_do_not(tmp_path):
+    def parent():
+        fit()
+        if not os.fork():  # The user's own child answers one message, and then ends.
+            os.close(held), os.close(ask)
+            os.write(answer, os.read(asked, 1))
+            os._exit(0)
+        tempfile.tempdir, pid = str(tmp_path), os.getpid()
+        moves = [lambda *_: os.getppid() == pid and os.kill(pid, signal.SIGKILL)]
+        fit(chains=3, cores=2, mp_ctx="fork", moves=moves)
+
+    (released, held), (asked, ask), (answered, answer) = os.pipe(), os.pipe(), os.pipe()
+    process = multiprocessing.get_context("fork").Process(target=parent)
+    process.start()
+    os.close(held), os.close(answer)
+    # A pipe ends when the last process that inherited it does.
+    ended = select.select([released], [], [], 120)[0]
+    os.write(ask, b"?")
+    assert ended
+    assert os.read(answered, 1) == b"?"
+    process.join()
+    assert process.exitcode == -signal.SIGKILL
 
 
 def test_a_saved_fit_takes_more_draws(reference, tmp_path):
