@@ -11,7 +11,7 @@ def test_a_failed_claim_is_printed_saved_and_returned(held, monkeypatch, tmp_pat
     monkeypatch.setitem(evaluate.PARTS, "choose-k", lambda options: outcome)
     monkeypatch.setattr(study, "RESULTS", tmp_path)
     assert evaluate.main(["choose-k"]) == (0 if held else 1)
-    assert ("FAIL picks five" in capsys.readouterr().out) != held
+    assert ("FAIL  picks five" in capsys.readouterr().out) != held
     saved = json.loads((tmp_path / "evaluate-choose-k.json").read_text())
     assert (saved["rows"], saved["checks"]) == (outcome.rows, outcome.checks)
 

@@ -83,8 +83,8 @@ def compare(case: Case, draws: States) -> Verdict:
     )
     p_values = {}
     for name, values in exact.items():
-        mean = weights @ values
-        variance = weights @ (values - mean) ** 2
+        mean = float(weights @ values)
+        variance = float(weights @ (values - mean) ** 2)
         if variance < 1e-12:
             p_values[name] = float(np.allclose(seen[name], mean))
         elif variance > RARE:

@@ -48,7 +48,7 @@ def plot_paper_figure(truth: PaperCorpus, fits: Mapping[str, Fit]) -> Figure:
         _draw_row(axes, topics, _ROW * row, numbered=row > 0)
     caption = (
         "A cell is a word, and black is a probability of 0.2. "
-        "The ten words below each red line are background: no true topic uses them."
+        "The ten words below each orange line are background: no true topic uses them."
     )
     axes.text(0, height + 1, caption, va="center", size=9.5, color="#444444")
     return figure
@@ -62,7 +62,7 @@ def _draw_row(axes: Axes, topics: pd.DataFrame, top: int, numbered: bool) -> Non
     axes.pcolormesh(x, y, strip, cmap="Greys", vmin=0, vmax=_DARKEST)
     lefts = step * np.arange(len(topics))
     axes.hlines([top + _WIDTH] * len(lefts), lefts, lefts + _WIDTH, color="#d55e00", linewidth=1)
-    for left, topic in zip(lefts, topics.index, strict=True):
+    for left, topic in zip(lefts.tolist(), topics.index, strict=True):
         axes.add_artist(Rectangle((left, top), _WIDTH, _HEIGHT, fill=False, linewidth=0.6))
         if numbered:
             axes.text(left + _WIDTH / 2, top + _HEIGHT + 0.2, topic, ha="center", va="top", size=7)
