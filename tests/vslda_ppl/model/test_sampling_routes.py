@@ -1,6 +1,7 @@
 """Plain `pm.sample` gives the exact posterior whichever step takes the hyperparameters."""
 
 import itertools
+from collections import Counter
 
 import arviz as az
 import numpy as np
@@ -25,14 +26,16 @@ def exact_means():
     """E[alpha] and E[beta] under Exponential(1) priors: s and z enumerated, the rest on a grid."""
     grid = stats.expon.ppf((np.arange(60) + 0.5) / 60)
     joint, tau = np.zeros((60, 60)), np.array([0.9])
-    for labels in itertools.product(range(3), repeat=8):
-        z = np.array(labels)
+    # A document repeats one word, so every order of its labels has the same probability.
+    orders = Counter(tuple(sorted(labels)) for labels in itertools.product(range(3), repeat=4))
+    for first, second in itertools.product(orders, repeat=2):
+        z = np.array(first + second)
         s = np.bincount(CORPUS.words, z) > 0
         if np.array_equal(s[CORPUS.words], z > 0):
             points = grid.reshape(-1, 1, 1)
             by_alpha = [labels_density(z, CORPUS.lengths, 2, x, tau)[0] for x in points]
             by_beta = [words_density(CORPUS.words, z, s, x, np.ones(1))[0] for x in points]
-            joint += np.exp(np.add.outer(by_alpha, by_beta))
+            joint += orders[first] * orders[second] * np.exp(np.add.outer(by_alpha, by_beta))
     return {"alpha": joint.sum(1) @ grid / joint.sum(), "beta": joint.sum(0) @ grid / joint.sum()}
 
 

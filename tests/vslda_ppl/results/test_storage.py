@@ -107,10 +107,10 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert list(target.parent.iterdir()) == [target]
 
 
-@pytest.mark.parametrize("stored", sorted(DATA.glob("format-*.nc")), ids=lambda path: path.name)
-def test_every_format_version_opens(stored):
-    fit = load(stored)
-    assert f"format-{fit.idata.attrs['vslda_format']}.nc" == stored.name
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_every_format_version_opens(version):
+    fit = load(DATA / f"format-{version}.nc")
+    assert fit.idata.attrs["vslda_format"] == version
     np.testing.assert_allclose(fit.topics.sum(axis=1), 1)
     np.testing.assert_allclose(fit.documents.sum(axis=1), 1)
     assert len(fit.inclusion) == fit.corpus.n_words
