@@ -21,6 +21,7 @@ from vslda_ppl.report.topics import describe_topics
 from vslda_ppl.results import Fit
 from vslda_ppl.results.atomic import replacing
 from vslda_ppl.results.display import counted
+from vslda_ppl.results.storage import versions
 
 MOST_WORDS = 250_000
 """The report's vocabulary holds this many of the commonest words."""
@@ -114,7 +115,7 @@ def _settings(fit: Fit) -> dict[str, dict[str, str]]:
     groups = {
         "Model": {name: "learned" if x is None else x for name, x in model.items()},
         "Sampler": fit.settings["sampler"],
-        "Software": json.loads(fit.idata.attrs.get("versions", "{}")),
+        "Software": json.loads(versions(fit.idata)),
     }
     return {
         heading: {name: _setting(x) for name, x in group.items() if x not in (None, [])}

@@ -25,7 +25,7 @@ def write_tree(idata: xr.DataTree, path: str | os.PathLike[str], *, overwrite: b
     if Path(path).exists() and not overwrite:
         raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
     stamped = idata.copy()
-    stamped.attrs = {"versions": _versions(), **idata.attrs, "vslda_format": FORMAT_VERSION}
+    stamped.attrs = {**idata.attrs, "versions": versions(idata), "vslda_format": FORMAT_VERSION}
     encoding = {node.path: _encoding(node) for node in stamped.subtree}
     with replacing(path) as temporary:
         stamped.to_netcdf(temporary, engine="h5netcdf", encoding=encoding)
@@ -50,6 +50,14 @@ def read_tree(path: str | os.PathLike[str]) -> xr.DataTree:
         ) from error
 
 
+def versions(idata: xr.DataTree) -> str:
+    """Return, as JSON, the package versions that a loaded fit records, or else those installed."""
+    if "versions" in idata.attrs:
+        return idata.attrs["versions"]
+    packages = {name: version(name) for name in _PACKAGES}
+    return json.dumps({"python": platform.python_version(), **packages})
+
+
 def _check_format(found: int | None, path: str | os.PathLike[str]) -> None:
     if found is None:
         raise ValueError(
@@ -60,11 +68,6 @@ def _check_format(found: int | None, path: str | os.PathLike[str]) -> None:
             f"{path} has format {found}, which is newer than the format {FORMAT_VERSION} that "
             "this version reads. Upgrade vslda-ppl."
         )
-
-
-def _versions() -> str:
-    packages = {name: version(name) for name in _PACKAGES}
-    return json.dumps({"python": platform.python_version(), **packages})
 
 
 def _encoding(node: xr.DataTree) -> dict[Any, dict[str, Any]]:

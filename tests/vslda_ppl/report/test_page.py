@@ -84,6 +84,10 @@ def test_the_verdict_and_the_plots_are_shown(page, fit):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 100)")
 
 
+def test_a_fit_that_was_never_saved_names_its_software(page):
+    assert f"numpy {np.__version__}" in page.text_content("#run")
+
+
 def test_topics_have_the_numbers_of_the_fit(page, fit):
     for topic, rows in fit.top_words().groupby("topic"):
         shown = page.locator(f"#topic-{topic} .bars .word").all_text_contents()
@@ -118,6 +122,7 @@ def test_a_large_vocabulary_stays_small_and_searchable(browser, tmp_path):
     vs.write_report(fit, tmp_path / "report.html")
     assert (tmp_path / "report.html").stat().st_size < 4e6
     page = open_offline(browser, tmp_path / "report.html")
+    assert "Provisional" in page.text_content("header")
     assert found(page, "w109999") == ["w109999"]
     assert len(found(page, "w")) == 15
     assert page.locator("*").count() < 2000
