@@ -5,7 +5,8 @@ from validation import extensions
 
 def test_the_exit_status_follows_the_checks(monkeypatch):
     for passed in (True, False):
-        monkeypatch.setitem(extensions.PARTS, "stock", lambda _, x=passed: {"passed": x})
+        outcome = extensions.Outcome([{"ratio": 1}], {"fast": passed})
+        monkeypatch.setitem(extensions.PARTS, "stock", lambda _, x=outcome: x)
         assert extensions.main(["stock", "--quick"]) == int(not passed)
 
 
