@@ -10,7 +10,7 @@ from examples.planted import Planted, draw_corpus, separate_topics
 
 
 def model(
-    corpus: vs.Corpus, n_topics: int, covariates: pd.DataFrame, word_cost: float = 0.0
+    corpus: vs.Corpus, n_topics: int, covariates: pd.DataFrame, word_cost: float | pd.Series = 0.0
 ) -> pm.Model:
     """log alpha is linear in `covariates`, which has a row for each document."""
     with pm.Model(coords=corpus.coords(n_topics) | {"covariate": covariates.columns}) as prevalence:
