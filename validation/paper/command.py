@@ -14,8 +14,11 @@ import joblib
 
 from validation.paper import protocol as plan
 from validation.paper.folder import Folder
+from validation.paper.page import render
 from validation.paper.protocol import Protocol
+from validation.paper.results import Results
 from validation.paper.running import run_jobs
+from validation.paper.summary import summarise
 from validation.study import Options, new_parser
 
 ROOT = Path(__file__).parents[2]
@@ -42,7 +45,16 @@ def _run_steps(options: Options, folder: Folder) -> dict[str, bool]:
         jobs = [j for j in protocol.jobs() if j.model in options.models and j.run <= options.runs]
         run_jobs(jobs, protocol, options.data, folder, options.cores)
         checks["every job asked for has finished"] = all(folder.has(job.name) for job in jobs)
-    return checks
+    out, results = options.out or (folder.path if options.quick else ROOT), None
+    if "summarise" in options.parts:
+        if folder.protocol().trial_documents and out == ROOT:
+            raise SystemExit(f"{folder.path} holds a trial. Pass --quick or --out to summarise it.")
+        (results := summarise(folder)).write(out / RESULTS)
+        print(f"Wrote {out / RESULTS}")
+    if "render" in options.parts:
+        render(results := results or Results.read(out / RESULTS), out / PAGE)
+        print(f"Wrote {out / PAGE}")
+    return checks | (results.checks() if results else {})
 
 
 def _parse(argv: list[str]) -> Options:

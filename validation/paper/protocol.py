@@ -27,6 +27,22 @@ SELECTING = ("printed", "flat", "default")
 FEATURES = ("tfidf", "lsi")
 RIVALS = ("unigram", "mixture", "plsi", "variational")
 ON_AP = ("asymLDA", "default")
+AP_SCORES = ("unigram", "mixture", "plsi", "fold-in", "variational", *ON_AP)
+LABELS = {
+    "symLDA": "symLDA",
+    "asymLDA": "asymLDA",
+    "stopword": "stopword-vsLDA",
+    "printed": "vsLDA, printed",
+    "flat": "vsLDA, flat",
+    "default": "vsLDA, default",
+    "tfidf": "TF-IDF",
+    "lsi": "LSI",
+    "unigram": "Unigram",
+    "mixture": "Mixture of unigrams",
+    "plsi": "pLSI",
+    "fold-in": "pLSI, folded in (peeks)",
+    "variational": "Variational LDA",
+}
 
 
 class Job(NamedTuple):
@@ -62,7 +78,8 @@ class Protocol:
     def from_json(cls, saved: dict[str, Any]) -> "Protocol":
         """Rebuild a protocol from its fields as JSON holds them, and pass over other keys."""
         own: dict[str, Any] = {field.name: saved[field.name] for field in fields(cls)}
-        return cls(**own | {name: tuple(own[name]) for name in ("topics", "ap_topics")})
+        own["topics"], own["ap_topics"] = tuple(own["topics"]), tuple(own["ap_topics"])
+        return cls(**own)
 
     def jobs(self) -> list[Job]:
         """Every job: all of run 1 first, so that any prefix is of use."""

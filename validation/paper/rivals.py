@@ -20,8 +20,8 @@ from validation.paper.folder import Record
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.evaluation import log_likelihoods
 
-PSEUDO_COUNTS = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0]
-ALPHAS = [0.02, 0.05, 0.15]
+PSEUDO_COUNTS = [0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0, 2.0, 5.0]
+ALPHAS = [0.02, 0.05, 0.15, 0.4]
 MIXTURE_PSEUDO_COUNT = 0.1  # while fitting
 VARIATIONAL_PRIORS = {"doc_topic_prior": 0.1, "topic_word_prior": 0.3}  # while fitting
 PLSI_STEPS = 3  # for each iteration of the other models, as its steps are smaller
@@ -120,7 +120,7 @@ def _variational(counts: sparse.csr_array, k: int, iterations: int, seed: int) -
     def score(test: Corpus, pseudo_count: float, alpha: float) -> np.ndarray:
         return log_likelihoods(test.words, test.offsets, _smooth(expected, pseudo_count), alpha)
 
-    return {"variational": Scorer(score, {"pseudo_count": PSEUDO_COUNTS[2:8], "alpha": ALPHAS})}
+    return {"variational": Scorer(score, {"pseudo_count": PSEUDO_COUNTS[1:8], "alpha": ALPHAS})}
 
 
 FITS: dict[str, Callable[[sparse.csr_array, int, int, int], dict[str, Scorer]]] = {
