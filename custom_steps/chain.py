@@ -9,8 +9,6 @@ from scipy.special import log_expit, logit
 from custom_steps.kernels import joint, lanes, layout
 from custom_steps.kernels.state import Array, Counts, Priors, count_word
 
-FLOAT32_SAFE = (1e-12, 1e9)  # products of priors in this range neither underflow nor overflow
-
 
 class Chain:
     """The labels z and the selector s, their counts, and the hyperparameters.
@@ -66,7 +64,7 @@ class Chain:
             )
             tables["alpha_sum"] = tables["alpha"].sum(axis=1)
         if "beta" in values:
-            beta = np.atleast_2d(values["beta"]).T
+            beta = np.array(values["beta"], ndmin=2).T
             tables["beta"], tables["beta32"], self._beta_clipped = self._by_topic(beta)
         for name in values.keys() & {"gamma", "tau"}:
             tables[name] = np.array(values[name], float, ndmin=1)
@@ -76,12 +74,7 @@ class Chain:
         self.priors = Priors(**tables, clipped=self._alpha_clipped or self._beta_clipped)
 
     def _by_topic(self, prior: ArrayLike) -> tuple[Array, Array, bool]:
-        prior = np.atleast_2d(prior)
-        exact = np.empty((len(prior), self.n_topics))
-        exact[:] = prior
-        safe = lanes.table(*exact.shape, np.float32)
-        safe[:, : self.n_topics] = exact.clip(*FLOAT32_SAFE)
-        return exact, safe, bool(exact.min() < FLOAT32_SAFE[0] or exact.max() > FLOAT32_SAFE[1])
+        return layout.by_topic(np.array(prior, float, order="C", ndmin=2), self.n_topics)
 
     def check_position(self, s: Array, labels: Array) -> None:
         """Refuse a selector and labels that the model gives no probability."""

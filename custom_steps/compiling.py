@@ -29,13 +29,13 @@ class _Announcement(event.Listener):
 
 
 @cache
-def compile_kernels(n_topics: int, z_dtype: str, selects: bool) -> None:
+def compile_kernels(z_dtype: str, selects: bool) -> None:
     """Run every update on two tokens, so that forked workers inherit the machine code."""
     rng, prior = np.random.default_rng(0), SimpleNamespace(a=1.0, b=1.0, shape=())
     with event.install_listener("numba:compile", _Announcement()):
-        chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), n_topics)
+        chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), 2)
         chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
         chain.scatter(True, rng)
         Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
-        estimates = Estimates(chain, np.zeros(n_topics))
+        estimates = Estimates(chain, np.zeros(2))
         estimates.add(), estimates.add(), chain.labels(z_dtype), chain.log_joint()

@@ -9,7 +9,7 @@ from custom_steps.kernels.state import Array
 
 
 class Estimates:
-    """Running sums over draws. Each draw's topics are first matched to the sums so far.
+    """Running means over draws. Each draw's topics are first matched to the means so far.
 
     Parameters
     ----------
@@ -24,7 +24,7 @@ class Estimates:
         self.members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
         self.draws = 0
         by_word = (chain.n_words, chain.n_topics)
-        self.sums: dict[str, Array] = {
+        self.running: dict[str, Array] = {
             "phi": np.zeros(by_word, np.float32),
             "phi_square": np.zeros(by_word, np.float32),
             "theta": np.zeros((len(chain.lengths), chain.n_topics), np.float32),
@@ -35,39 +35,40 @@ class Estimates:
         }
 
     def add(self) -> Array:
-        """Add the chain's position. Returns the label that it has for each topic of the sums."""
-        counts, priors, sums = self.chain.counts, self.chain.priors, self.sums
+        """Add the chain's position. Returns the label that it has for each topic of the means."""
+        counts, priors, running = self.chain.counts, self.chain.priors, self.running
         label = self._match()
-        means.add_topics(counts, priors, label, sums["phi"], sums["phi_square"])
-        means.add_documents(counts, priors, label, sums["theta"])
-        background = (self.chain.frequency + priors.gamma) * ~counts.s
-        sums["psi"] += background / (background.sum() or 1)
-        sums["alpha"] += priors.alpha.mean(axis=0)[label]
-        sums["beta"] += priors.beta.mean()
-        sums["tau"] += priors.tau.mean()
         self.draws += 1
+        share = 1 / self.draws
+        means.add_topics(counts, priors, label, share, running["phi"], running["phi_square"])
+        means.add_documents(counts, priors, label, share, running["theta"])
+        background = (self.chain.frequency + priors.gamma) * ~counts.s
+        latest = {
+            "psi": background / (background.sum() or 1),
+            "alpha": priors.alpha.mean(axis=0)[label],
+            "beta": priors.beta.mean(),
+            "tau": priors.tau.mean(),
+        }
+        for name, value in latest.items():
+            running[name] += share * (value - running[name])
         return label
 
     def means(self) -> dict[str, Array]:
-        """The posterior means so far. ``phi`` and ``phi_square`` are topics x words."""
-        return {name: _turn(name, total) / max(self.draws, 1) for name, total in self.sums.items()}
+        """Views of the posterior means so far. ``phi`` and ``phi_square`` are topics x words."""
+        return {name: x.T if name.startswith("phi") else x for name, x in self.running.items()}
 
     def restore(self, means: dict[str, Array], draws: int) -> None:
         """Go on from the `means` of this many draws."""
         self.draws = draws
         if draws:
-            for name, total in self.sums.items():
-                total[...] = _turn(name, means[name]) * draws
+            for name, mean in self.means().items():
+                mean[...] = means[name]
 
     def _match(self) -> Array:
         label = np.arange(self.chain.n_topics, dtype=np.uint16)
         if self.draws:
-            overlap = means.overlap(self.chain.counts, self.sums["phi"]).T
+            overlap = means.overlap(self.chain.counts, self.running["phi"]).T
             for members in self.members:
                 _, best = linear_sum_assignment(overlap[np.ix_(members, members)], maximize=True)
                 label[members] = members[best]
         return label
-
-
-def _turn(name: str, array: Array) -> Array:
-    return array.T if name.startswith("phi") else array

@@ -6,9 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from custom_steps.chain import Chain
-from custom_steps.kernels import concentration
+from custom_steps.kernels import concentration, splitmix
 from custom_steps.kernels.state import Array
 
+CONCENTRATIONS = ("alpha", "beta", "gamma")
 _TINY = 1e-300  # a draw that underflows would have no logarithm
 _MINKA_RANGE = (1e-6, 1e4)  # the fixed point is 0 for an empty topic, and may be infinite
 
@@ -35,7 +36,8 @@ def update_probabilities(
         for name, (yes, no) in outcomes.items()
         if name in priors
     }
-    chain.set_parameters(**draws)
+    if draws:
+        chain.set_parameters(**draws)
 
 
 def update_concentrations(
@@ -43,12 +45,12 @@ def update_concentrations(
 ) -> None:
     """Draw alpha, beta and gamma, if they are among the priors, or take one step of Minka's."""
     draws = {}
-    for name in ("alpha", "beta", "gamma"):
+    for name in CONCENTRATIONS:
         if name not in priors:
             continue
         prior = priors[name]
         counts, x, totals, copies = _dirichlet(chain, name)
-        tables = concentration.tables(counts, x, minka, rng)
+        tables = concentration.tables(counts, x, minka, splitmix.seed(rng))
         time = copies * concentration.time(totals, copies * x.sum() / len(x), minka, rng)
         # A parameter with its own value for each topic is one of the copies in the total.
         tables, time = (tables, time / copies) if prior.shape else (tables.sum(), time)

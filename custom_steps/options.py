@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,8 @@ class Options:
         Gibbs sweeps over z in each draw. The other updates keep pace with it.
     particles
         U, the particles in each move of the selector.
+    visiting
+        The work of the selector's moves in each sweep, as a share of a visit to every token.
     start
         Each chain's first selector, under random labels: "random", "informative" or "background".
         "point" takes s and z from PyMC's initial point, which `initvals` sets.
@@ -39,6 +41,7 @@ class Options:
 
     sweeps: int = 10
     particles: int = 1
+    visiting: float = 0.05
     start: str = "random"
     reset: bool = True
     minka: bool | None = None
@@ -48,6 +51,8 @@ class Options:
     def __post_init__(self) -> None:
         check_count("sweeps", self.sweeps)
         check_count("particles", self.particles)
+        if not (isinstance(self.visiting, Real) and 0 < self.visiting <= 1):
+            raise ValueError(f"visiting must be above 0 and at most 1, not {self.visiting!r}.")
         if self.start not in STARTS:
             raise ValueError(f"start must be one of {STARTS}, not {self.start!r}.")
 

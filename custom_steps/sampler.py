@@ -6,12 +6,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from custom_steps.chain import Chain
-from custom_steps.hyperparameters import Prior, update_concentrations, update_probabilities
+from custom_steps.hyperparameters import (
+    CONCENTRATIONS,
+    Prior,
+    update_concentrations,
+    update_probabilities,
+)
 from custom_steps.kernels import gibbs, merge_split, selection
 from custom_steps.options import Options
 from custom_steps.visits import Visits
 
 ROUND = 10  # the most sweeps between two rounds of the other updates
+# In a corpus of up to SMALL tokens, alpha and beta are uncertain and mix slowest of all.
+SMALL, SMALL_ROUND = 30_000, 2  # so they are drawn after this many sweeps
 FORECAST_PASSES = 6
 MERGE_SPLITS = 0.2  # attempts a sweep
 
@@ -40,22 +47,24 @@ class Sampler:
         )
         passes = 0 if as_printed else FORECAST_PASSES
         self.settings = selection.Settings(int(options.particles), passes, as_printed, tau, lam)
-        self.visits = Visits.even(chain.free, chain.frequency)
+        self.visits = Visits.even(chain.free, chain.frequency, options.visiting)
         self.tally: Counter[str] = Counter()
 
     def rounds(self) -> list[int]:
         """The sweeps in each round of a draw."""
-        whole, rest = divmod(int(self.options.sweeps), ROUND)
-        return [ROUND] * whole + [rest] * bool(rest)
+        return _parts(self.options.sweeps, ROUND)
 
-    def draw(self, rng: np.random.Generator) -> None:
-        """Make one draw's updates."""
+    def draw(self, rng: np.random.Generator, tuning: bool = False) -> None:
+        """Make one draw's updates. Minka's are not invariant, and are made only while tuning."""
+        moving = bool(self.learned.keys() & CONCENTRATIONS) and (tuning or not self.minka)
+        small = moving and not self.minka and len(self.chain.words) <= SMALL
         for sweeps in self.rounds():
-            self.sweep(sweeps, rng)
+            for part in _parts(sweeps, SMALL_ROUND if small else ROUND):
+                self.sweep(part, rng)
+                if moving:
+                    update_concentrations(self.chain, self.learned, rng, minka=self.minka)
             self.merge_split(sweeps, rng)
             self.select(sweeps, rng)
-            if not self.minka:
-                update_concentrations(self.chain, self.learned, rng)
 
     def sweep(self, sweeps: int, rng: np.random.Generator) -> None:
         """Redraw every informative token's label, this many times."""
@@ -85,3 +94,8 @@ class Sampler:
         if wanted and (attempts := rng.poisson(MERGE_SPLITS * sweeps)):
             accepted = merge_split.update(chain.tokens, chain.counts, chain.priors, attempts, rng)
             self.tally["merge_splits"] += accepted
+
+
+def _parts(total: int, most: int) -> list[int]:
+    whole, rest = divmod(int(total), most)
+    return [most] * whole + [rest] * bool(rest)

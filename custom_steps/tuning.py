@@ -8,7 +8,6 @@ their place by the exact move, one by one, against topics that they did not shap
 
 import numpy as np
 
-from custom_steps.hyperparameters import update_concentrations
 from custom_steps.kernels.state import Array
 from custom_steps.sampler import Sampler
 
@@ -35,11 +34,10 @@ def draw(sampler: Sampler, index: int, n_tune: int, rng: np.random.Generator) ->
         begin(sampler, rng)
     if index == n_tune // 2:
         visits.forget()
-    sampler.draw(rng)
-    if sampler.minka:
-        update_concentrations(chain, sampler.learned, rng, minka=True)
+    sampler.draw(rng, tuning=True)
     if index + 1 in (n_tune * 3 // 4, n_tune):
-        visits.adapt(chain.free, chain.frequency, most=1 / max(sampler.rounds()))
+        most = 1 / max(sampler.rounds())
+        visits.adapt(chain.free, chain.frequency, sampler.options.visiting, most)
     if index + 1 == n_tune:
         visits.forget()
 

@@ -7,7 +7,6 @@ import numpy as np
 from custom_steps.kernels.state import Array
 
 FLOOR = 0.01  # visits a sweep that every free word gets, however settled it looks
-BUDGET = 0.05  # the work of visits in a sweep, as a share of a visit to every token
 LEAST_BUDGET = 200  # tokens' worth of work that is too little to save
 OVERHEAD = 5  # a visit costs as much as this many more tokens
 
@@ -26,9 +25,9 @@ class Visits:
     expected_flips: Array  # the sum of the acceptance probabilities
 
     @classmethod
-    def even(cls, free: Array, frequency: Array) -> "Visits":
+    def even(cls, free: Array, frequency: Array, share: float) -> "Visits":
         """The same rate for all free words."""
-        rate = max(_budget(frequency) / max((frequency + OVERHEAD)[free].sum(), 1), FLOOR)
+        rate = max(_budget(frequency, share) / max((frequency + OVERHEAD)[free].sum(), 1), FLOOR)
         counters = np.zeros((2, len(free)), np.int32)
         return cls(free * min(rate, 1.0), counters[0], counters[1], np.zeros(len(free)))
 
@@ -42,22 +41,20 @@ class Visits:
         self.expected_flips[words] += acceptance
         self.flips[words] += flipped
 
-    def adapt(self, free: Array, frequency: Array, most: float) -> None:
+    def adapt(self, free: Array, frequency: Array, share: float, most: float) -> None:
         """Share the budget by sqrt(chance of a flip / work), between `FLOOR` and ``most``."""
         work = free * (frequency + OVERHEAD)
         merit = np.sqrt((self.expected_flips + 0.02) / (self.attempts + 1) / (frequency + OVERHEAD))
-        low, high = 1e-6, 1e9
+        budget, low, high = _budget(frequency, share), 1e-6, 1e9
         for _ in range(20):
             middle = np.sqrt(low * high)
             self.rate = free * (middle * merit).clip(FLOOR, most)
-            low, high = (
-                (middle, high) if (self.rate * work).sum() < _budget(frequency) else (low, middle)
-            )
+            low, high = (middle, high) if (self.rate * work).sum() < budget else (low, middle)
 
     def forget(self) -> None:
         """Start counting again."""
         self.attempts[:] = self.flips[:] = self.expected_flips[:] = 0
 
 
-def _budget(frequency: Array) -> float:
-    return max(BUDGET * frequency.sum(), LEAST_BUDGET)
+def _budget(frequency: Array, share: float) -> float:
+    return max(share * frequency.sum(), LEAST_BUDGET)

@@ -23,6 +23,7 @@ class Batches(NamedTuple):
     sizes: Array  # of each batch in turn, then 0
 
 
+@kernel
 def allocate(n_tokens: int) -> Batches:
     """Room for this many tokens."""
     entries = np.zeros((n_tokens + 2 * BATCH, FIELDS), np.uint32)

@@ -12,21 +12,23 @@ their expectations is Minka's fixed-point update; ``expected=True`` returns thos
 
 import numpy as np
 
+from custom_steps.kernels import splitmix
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.state import Array
 
 
 @kernel
-def tables(counts: Array, x: Array, expected: bool, rng: np.random.Generator) -> Array:
+def tables(counts: Array, x: Array, expected: bool, state: np.uint64) -> Array:
     """The number of tables in each column of the counts, whose parameters are x."""
     totals = np.zeros(len(x))
     for r in range(len(counts)):
         for k in range(len(x)):
-            if counts[r, k]:
-                seated = 1.0
-                for i in range(1, counts[r, k]):
-                    seated += x[k] / (x[k] + i) if expected else rng.random() * (x[k] + i) < x[k]
-                totals[k] += seated
+            seated = 1.0 if counts[r, k] else 0.0
+            for i in range(1, counts[r, k]):
+                state += splitmix.STEP
+                u = splitmix.uniform(state)
+                seated += x[k] / (x[k] + i) if expected else u * (x[k] + i) < x[k]
+            totals[k] += seated
     return totals
 
 

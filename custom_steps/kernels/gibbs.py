@@ -139,8 +139,8 @@ def _propose(counts: Counts, work: Work, entries: Row) -> None:
 
 @kernel(inline="always")
 def _accept(
-    counts: Counts, priors: Priors, work: Work, entries: Row, n: int, rng: np.random.Generator
-) -> None:
+    counts: Counts, priors: Priors, work: Work, entries: Row, n: int, state: np.uint64
+) -> np.uint64:
     """Accept or replace each proposal in turn, by the low 32 of its random bits, and count it."""
     n_k, floor, B = pointer(counts.n_k, 0), pointer(work.floor, 0), work.B
     batch, stale, n_stale = pointer(work.batch, 0), pointer(work.stale, 0), 0
@@ -155,25 +155,26 @@ def _accept(
         if priors.clipped or (doubtful and u * 2.0**-32 * (n_k[new] + B[new]) < excess):
             stale[n_stale], n_stale = new, n_stale + 1
             d, j = np.int64(entry[DOC]), np.int64(entry[WORD])
-            new = draw_directly(counts, priors, B, d, j, rng.random(), work.direct)
+            state += splitmix.STEP
+            new = draw_directly(counts, priors, B, d, j, splitmix.uniform(state), work.direct)
         counts.z[entry[TOKEN]] = new
         _count(counts, entry, new, 1)
         n_k[new] += 1
     # Floors move only between batches, since this batch's proposals were made with them.
     for t in range(n_stale):
         _set_floor(counts.n_k, work, stale[t])
+    return state
 
 
 @kernel(allocates=False)
 def _resample(
-    plan: Batches, counts: Counts, priors: Priors, work: Work, rng: np.random.Generator
-) -> None:
-    """Redraw the label of each token in the plan."""
+    plan: Batches, counts: Counts, priors: Priors, work: Work, state: np.uint64
+) -> np.uint64:
+    """Redraw the label of each token in the plan. Takes and returns the random stream's state."""
     for k in range(len(work.B)):
         _set_floor(counts.n_k, work, k)
     old, bits = pointer(work.batch, 0), pointer(work.batch, 2 * BATCH)
     entries, width = pointer(plan.entries, 0), counts.n_dk.shape[1]
-    seed = np.uint64(rng.random() * 2.0**53)
     for n in plan.sizes:
         if n == 0:
             break
@@ -183,15 +184,16 @@ def _resample(
             old[t] = counts.z[entry[TOKEN]]
             _count(counts, entry, old[t], -1)
         for t in range(BATCH):
-            seed += splitmix.STEP
-            bits[t] = splitmix.mix(seed)
+            state += splitmix.STEP
+            bits[t] = splitmix.mix(state)
             ahead = advance(entries, (t + BATCH) * FIELDS)
             lanes.prefetch(pointer(counts.z, 0), ahead[TOKEN])
             lanes.prefetch(pointer(counts.n_dk, 0), ahead[DOC] * width)
             lanes.prefetch(pointer(counts.n_kj, 0), ahead[WORD] * width)
         _propose(counts, work, entries)
-        _accept(counts, priors, work, entries, n, rng)
+        state = _accept(counts, priors, work, entries, n, state)
         entries = advance(entries, n * FIELDS)
+    return state
 
 
 @kernel
@@ -201,40 +203,37 @@ def _sweep(
     priors: Priors,
     alpha: Array,
     beta: Array,
-    plan: Batches,
-    vectors: Array,
+    planned: int,
     sweeps: int,
-    rng: np.random.Generator,
+    state: np.uint64,
 ) -> None:
-    n_topics = len(counts.n_k)
+    n_topics, width = len(counts.n_k), counts.n_dk.shape[1]
     work = Work(
         alpha=alpha,
         beta=beta,
         B=topic_totals(counts.s, priors.beta),
         floor=np.empty(n_topics, np.int64),
-        scale=vectors[0],
-        running=vectors[1 : 1 + BATCH].reshape(-1),
-        ends=vectors[1 + BATCH :].reshape(-1),
+        scale=np.zeros(width, np.float32),
+        running=np.empty(width * BATCH, np.float32),
+        ends=np.zeros(2 * STRIDE, np.float32),
         rest=np.empty(BATCH, np.float32),
         batch=np.empty(3 * BATCH, np.int64),
         stale=np.empty(2 * BATCH, np.int64),
         direct=np.empty(n_topics),
     )
-    n_blocks = len(tokens.blocks) - 1
-    together = n_blocks if counts.n_k.sum() < len(plan.sizes) else 1
+    n, n_blocks = counts.n_k.sum(), len(tokens.blocks) - 1
+    together = n_blocks if n <= planned else 1
+    plan = batches.allocate(n if n <= planned else tokens.block_size)
     for done in range(sweeps):
         for block in range(0, n_blocks, together):
             if together < n_blocks or not done:
                 batches.plan(tokens, counts.s, block, block + together - 1, plan)
-            _resample(plan, counts, priors, work, rng)
+            state = _resample(plan, counts, priors, work, state)
 
 
 def sweep(
     tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, rng: np.random.Generator
 ) -> None:
     """Redraw the label of every informative token, ``sweeps`` times."""
-    n = int(counts.n_k.sum())
-    plan = batches.allocate(n if n <= PLANNED else min(n, tokens.block_size))
     alpha, beta = (x[0] if len(x) == 1 else x for x in (priors.alpha32, priors.beta32))
-    vectors = lanes.table(1 + 3 * BATCH, len(counts.n_k), np.float32)
-    _sweep(tokens, counts, priors, alpha, beta, plan, vectors, sweeps, rng)
+    _sweep(tokens, counts, priors, alpha, beta, PLANNED, sweeps, splitmix.seed(rng))

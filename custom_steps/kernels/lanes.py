@@ -30,7 +30,7 @@ def table(rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
     """Zeros that start on a cache line, with rows padded to whole vectors."""
     padded = -(-columns // WIDTH) * WIDTH
     memory = np.zeros(rows * padded + _BYTES, dtype)
-    skip = -memory.ctypes.data % _BYTES // memory.itemsize
+    skip = -memory.__array_interface__["data"][0] % _BYTES // memory.itemsize
     return memory[skip : skip + rows * padded].reshape(rows, padded)
 
 

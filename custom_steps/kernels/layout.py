@@ -1,4 +1,4 @@
-"""Sorting tokens by word for the kernels, and moving labels between that order and the corpus's."""
+"""Putting tokens, labels and priors in the form that the kernels take, and back."""
 
 import numpy as np
 
@@ -8,7 +8,8 @@ from custom_steps.kernels.state import Array, Counts, Tokens, count_word
 
 # A block of documents is swept word by word. Its rows of n_dk should stay in the cache.
 BLOCK_BYTES = 3_000_000
-BLOCK_TOKENS = 1_000_000
+BLOCK_TOKENS = 500_000
+FLOAT32_SAFE = (1e-12, 1e9)  # products of priors in this range neither underflow nor overflow
 
 
 def sort_tokens(words: Array, lengths: Array, n_words: int, n_topics: int) -> Tokens:
@@ -73,3 +74,16 @@ def count_informative(tokens: Tokens, counts: Counts) -> None:
     for j in range(len(counts.s)):
         if counts.s[j]:
             count_word(tokens, counts, j, 1)
+
+
+@kernel
+def by_topic(prior: Array, n_topics: int) -> tuple[Array, Array, bool]:
+    """A prior with a column for each topic; its padded float32 copy; and whether that is clipped."""
+    exact = np.empty((len(prior), n_topics))
+    safe, clipped = np.zeros((len(prior), -(-n_topics // WIDTH) * WIDTH), np.float32), False
+    for r in range(len(prior)):
+        for k in range(n_topics):
+            exact[r, k] = x = prior[r, min(k, prior.shape[1] - 1)]
+            safe[r, k] = min(max(x, FLOAT32_SAFE[0]), FLOAT32_SAFE[1])
+            clipped |= not FLOAT32_SAFE[0] <= x <= FLOAT32_SAFE[1]
+    return exact, safe, clipped

@@ -41,22 +41,26 @@ class Settings(NamedTuple):
 
 
 @kernel(inline="always")
-def _stirling(x: float, b: float) -> float:
-    """log Gamma(x + b) / Gamma(x) - b log x. The error is under 1e-9 for x > 16 max(1, b^2)."""
-    c, r = b * (b - 1), 1 / x
-    return c * r * (0.5 - r * (2 * b - 1 - r * (c - r * (2 * b - 1) * (3 * c - 1) / 10)) / 12)
+def _stirling(r: float, b: float) -> float:
+    """log Gamma(x + b) / Gamma(x) - b log x at x = 1 / r, within 1e-9 for x > 16 max(1, b^2)."""
+    c, e = b * (b - 1), 2 * b - 1
+    return c * r * (0.5 - r * (e - r * (c - r * e * (3 * c - 1) * 0.1)) * (1 / 12))
 
 
 @kernel(allocates=False)
-def log_widening(n_k: Array, B: Array, beta: Array) -> float:
+def log_widening(n_k: Array, B: Array, beta: Array, spare: Array) -> float:
     """What the topics' factors Gamma(B_k) / Gamma(B_k + n_k) lose as each B_k grows by beta_k."""
-    total, log_part, product = 0.0, 0.0, 1.0
-    for k, b in enumerate(beta):
-        if b == beta[0] and B[k] > 16 * max(1, b * b):
-            total += _stirling(B[k], b) - _stirling(B[k] + n_k[k], b)
-            log_part, product = multiply(log_part, product, B[k] / (B[k] + n_k[k]))
+    for k in range(len(B)):  # apart from the sums below, so that it is vectorised
+        before, after = 1 / B[k], 1 / (B[k] + n_k[k])
+        spare[0, k] = _stirling(before, beta[0]) - _stirling(after, beta[0])
+        spare[1, k] = B[k] * after
+    total, log_part, product, least = 0.0, 0.0, 1.0, 16 * max(1, beta[0] ** 2)
+    for k in range(len(B)):
+        if beta[k] == beta[0] and B[k] > least:
+            total += spare[0, k]
+            log_part, product = multiply(log_part, product, spare[1, k])
         else:
-            total += log_rising(B[k], n_k[k]) - log_rising(B[k] + b, n_k[k])
+            total += log_rising(B[k], n_k[k]) - log_rising(B[k] + beta[k], n_k[k])
     return total + beta[0] * (log_part + log(product))
 
 
@@ -80,6 +84,25 @@ def _log_odds_of_switches(
     return log_odds
 
 
+@kernel(allocates=False)
+def _gather(
+    tokens: Tokens,
+    z: Array,
+    j: int,
+    order: Array,
+    docs: Array,
+    labels: Array,
+    kept: Array,
+    rng: np.random.Generator,
+) -> None:
+    """List word j's tokens in a random order, with their documents and two copies of their labels."""
+    for t in range(len(order)):
+        order[t] = tokens.start[j] + t
+    shuffle(order, rng)
+    for t, i in enumerate(order):
+        docs[t], labels[t], kept[t] = tokens.doc[i], z[i], z[i]
+
+
 @kernel
 def update(
     tokens: Tokens,
@@ -96,14 +119,17 @@ def update(
     G, m = background_totals(tokens, s, priors.gamma)
     n_free, free_on = np.count_nonzero(free), np.count_nonzero(s & free)
     work, B_on = np.empty((ROWS, counts.n_dk.shape[1]), np.float32), np.empty_like(B)
-    log_ratios = np.empty(len(visits))
+    log_ratios, spare, longest = np.empty(len(visits)), np.empty((2, len(B))), 0
+    for j in visits:
+        longest = max(longest, tokens.start[j + 1] - tokens.start[j])
+    room = np.empty((4, longest), np.int32)
 
     for visit, j in enumerate(visits):
         was_on = s[j]
         beta, gamma = priors.beta[row(priors.beta, j)], priors.gamma[row(priors.gamma, j)]
-        order = np.arange(tokens.start[j], tokens.start[j + 1])
-        shuffle(order, rng)
-        docs, f = tokens.doc[order], len(order)
+        f = tokens.start[j + 1] - tokens.start[j]
+        order, docs, labels, kept = room[0, :f], room[1, :f], room[2, :f], room[3, :f]
+        _gather(tokens, z, j, order, docs, labels, kept, rng)
 
         # Take the word out of both classes. Where that cancels most of a total, add it up afresh.
         if was_on:
@@ -123,7 +149,7 @@ def update(
             B_on[k] = B[k] + beta[k]
 
         forecast(docs, counts, priors, B_on, j, settings.passes if f > 2 else 0, work)
-        log_sum, kept, labels = -np.inf, z[order], z[order]
+        log_sum = -np.inf
         for u in range(settings.particles):
             replay = was_on and u == 0
             log_w = log_weight(
@@ -133,7 +159,7 @@ def update(
             if not was_on and (u == 0 or rng.random() < np.exp(log_w - log_sum)):
                 kept, labels = labels, kept
 
-        log_L1 = log_sum - log(settings.particles) + log_widening(counts.n_k, B, beta)
+        log_L1 = log_sum - log(settings.particles) + log_widening(counts.n_k, B, beta, spare)
         log_L0 = log_rising(gamma, f) + log_rising(G, m) - log_rising(G + gamma, m + f)
         n, free_off = len(z) - m - f, n_free - 1 - free_on
         log_odds = log_L1 - log_L0

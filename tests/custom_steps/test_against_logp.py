@@ -8,7 +8,7 @@ import pytest
 from scipy.special import softmax
 
 from custom_steps.kernels import gibbs
-from custom_steps.kernels.state import topic_totals
+from custom_steps.kernels.state import count_token, topic_totals
 from custom_steps.step import VsLDAStep
 from tests.custom_steps.pymc_models import as_pymc, pymc_density
 from validation.exactness import conditionals, oracle
@@ -53,9 +53,13 @@ def test_the_direct_draw_inverts_the_conditional():
     assert state.z.any()
     for i in np.flatnonzero(state.z):
         ends = softmax(density(relabellings(state, [i], [1, 2, 3]))).cumsum()
-        token = chain.counts, chain.priors, B, model.documents[i], state.w[i], state.z[i] - 1
+        d, j, old = model.documents[i], state.w[i], state.z[i] - 1
+        count_token(chain.counts, d, j, old, -1)
+        token, room = (chain.counts, chain.priors, B, d, j), np.empty(3)
         for k, end in enumerate(ends[:-1]):
-            assert [gibbs.draw_directly(*token, end + e) for e in (-1e-9, 1e-9)] == [k, k + 1]
+            drawn = [gibbs.draw_directly(*token, end + e, room) for e in (-1e-9, 1e-9)]
+            assert drawn == [k, k + 1]
+        count_token(chain.counts, d, j, old, 1)
 
 
 @pytest.mark.parametrize("name", ["large", "20 topics"])

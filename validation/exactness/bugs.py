@@ -33,19 +33,26 @@ BUGS = {
     ),
     "A token's own count left in n_kj": Bug(
         "kernels/gibbs.py",
-        {"n_word[old] - 1)": "n_word[old])", "counts.n_kj[j, k] - own": "counts.n_kj[j, k]"},
+        {
+            "pointer(counts.n_kj, entry[WORD] * width)[k] += change": "",
+            "n_k[new] += 1": "n_k[new] += 1; counts.n_kj[entry[WORD], old] -= 1; "
+            "counts.n_kj[entry[WORD], new] += 1",
+        },
     ),
     "Rejection bound not lowered as a topic shrinks": Bug(
         "kernels/gibbs.py", {"if n_k[old] - BATCH < floor[old]:": "if False:"}
     ),
-    "Topics past 16 searched without the lane's offset": Bug(
-        "kernels/categorical.py", {"u * total - lanes.get(ends - sums, k)": "u * total"}
+    "Tokens of one word share a batch": Bug(
+        "kernels/batches.py", {" | (last_with[1, j] == batch)": ""}
+    ),
+    "Topics past the first vector searched without the lane's offset": Bug(
+        "kernels/categorical.py", {"target - ends[lane - 1]": "target"}
     ),
     "Current labels left out of the particles": Bug(
         "kernels/selection.py", {"replay = was_on and u == 0": "replay = False"}
     ),
     "Topics' normalisers dropped from a flip": Bug(
-        "kernels/selection.py", {" + log_widening(counts.n_k, B, beta)": ""}
+        "kernels/selection.py", {" + log_widening(counts.n_k, B, beta, spare)": ""}
     ),
     "Merged topic weighed with the other's B_k": Bug(
         "kernels/merge_split.py", {"n_a + n_c + B[a]": "n_a + n_c + B[c]"}
@@ -55,7 +62,7 @@ BUGS = {
         {"log_ratio -= np.log(chance[b, c])": "", " + np.log(reverse[a, c])": ""},
     ),
     "Table counts off by one customer": Bug(
-        "kernels/concentration.py", {"rng.random() * (x[k] + i)": "rng.random() * (x[k] + i + 1)"}
+        "kernels/concentration.py", {"u * (x[k] + i)": "u * (x[k] + i + 1)"}
     ),
     "Forced words counted in lambda's update": Bug(
         "hyperparameters.py", {"chain.counts.s & chain.free": "chain.counts.s"}

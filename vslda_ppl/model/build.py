@@ -10,7 +10,7 @@ import pymc as pm
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.model import defaults
 from vslda_ppl.model.arguments import as_numbers, check_n_topics, forced_words
-from vslda_ppl.model.costs import word_costs
+from vslda_ppl.model.costs import default_lam, word_costs
 from vslda_ppl.model.distributions import Labels, Selector, Words
 from vslda_ppl.model.provenance import record_settings
 
@@ -40,7 +40,8 @@ def build_model(
         K, at most 10,000.
     alpha, beta, gamma, lam, tau
         A number or an array fixes the parameter, and None learns it. `alpha` is per topic, not the
-        sum. By default `lam` is 0.1 when `word_cost` is positive, and learned otherwise.
+        sum. By default `lam` is learned if `word_cost` is 0. Otherwise it is set from the corpus:
+        0.1 for raw text, and up to 0.95 once stop words have been removed.
     word_cost
         Nats an occurrence that a word must earn to be informative, as one number or one a word:
         logit P(s_j = 1) = logit(lam) - word_cost_j * count_j. This prior reads the corpus, so it
@@ -67,7 +68,8 @@ def build_model(
         raise ValueError(f'selection must be "exact", "paper" or "none", not {selection!r}.')
     costs = _costs(word_cost, selection, corpus)
     if isinstance(lam, str) and lam == "auto":
-        lam = defaults.LAM_WITH_COST if costs.any() else None
+        read = costs.any() or (isinstance(word_cost, str) and selection == "exact")
+        lam = default_lam(corpus) if read else None
     forced = forced_words(informative, background, corpus.vocabulary)
     priors = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
     settings = {

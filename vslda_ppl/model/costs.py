@@ -1,22 +1,25 @@
-"""The default word cost, read from how the corpus's words are spread over its documents.
+"""The default prior on s, read from how the corpus's words are spread over its documents.
 
 One cost for all words cannot serve every corpus. Set high enough to keep pronouns out, it also
-drops common topical words; and where some documents hold no prose at all, even "the" earns it, by
-being absent from them. docs/model.md gives the formula and the measurements behind it.
+drops topical words; and where some documents hold no prose at all, even "the" earns it, by being
+absent from them. docs/model.md gives the formula and the measurements behind it.
 """
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 
 from vslda_ppl.corpus import Corpus, as_corpus
 
 COMMONEST = 30  # function words are looked for among this many words,
 EVEN = 0.9  # as those of at least this evenness
-PROSE_SHARE = 0.2  # they hold at least this share of the tokens of unfiltered prose
-LEAST, MOST = 0.1, 0.5  # the cost of an even word, without and with function words in the corpus
-POWER = 4  # how fast the cost falls with evenness
+PROSE_SHARES = (0.05, 0.15)  # their share of the tokens in filtered text, and in prose
+LAMBDAS = (0.95, 0.1)  # lambda for filtered text, and for prose
+LEAST, MOST = 0.1, 0.55  # the cost of an even word that is rare, and of one that is common
+COMMON = 1e-3  # the share of the tokens at which a word counts as half common
+STYLISTIC = 0.05  # the unevenness of the commonest words at which styles differ fully
 PATCHINESS_WEIGHT, PATCHINESS_MOST = 4.0, 1.0
 
 
@@ -29,12 +32,38 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     """
     corpus = as_corpus(corpus)
     even = evenness(corpus)
-    common = np.argsort(-corpus.word_counts, kind="stable")[:COMMONEST]
-    function_words = np.isin(np.arange(corpus.n_words), common[even[common] >= EVEN])
-    prose = min(corpus.word_counts[function_words].sum() / max(corpus.n_tokens, 1) / PROSE_SHARE, 1)
-    surcharge = min(PATCHINESS_WEIGHT * patchiness(corpus, function_words), PATCHINESS_MOST)
-    costs = (LEAST + (MOST - LEAST) * prose) * even**POWER + prose * surcharge * even**2
+    commonest = _commonest(corpus)
+    style = min((1 - np.median(even[commonest[: COMMONEST // 2]])) / STYLISTIC, 1) ** 2
+    common = 1 - 1 / (1 + (corpus.word_counts / max(corpus.n_tokens, 1) / COMMON) ** 2)
+    usual = (LEAST + (MOST - LEAST) * np.maximum(common, style)) * even**4
+    members = function_words(corpus, even)
+    surcharge = min(PATCHINESS_WEIGHT * patchiness(corpus, members), PATCHINESS_MOST) * even**2
+    costs = prose(corpus, members) * (usual + surcharge)
     return pd.Series(costs, corpus.vocabulary.rename("word"), name="word_cost")
+
+
+def default_lam(corpus: Corpus) -> float:
+    """lambda under a word cost: most words of prose are background, and few of filtered text.
+
+    It decides the words that are too rare for the data to. Learning it could cancel the cost.
+    """
+    share = prose(corpus, function_words(corpus, evenness(corpus)))
+    return float(expit(np.interp(share, (0, 1), logit(LAMBDAS))).round(6))
+
+
+def function_words(corpus: Corpus, even: np.ndarray) -> np.ndarray:
+    """A mask of the words that are both very common and evenly spread."""
+    return np.isin(np.arange(corpus.n_words), _commonest(corpus)) & (even >= EVEN)
+
+
+def prose(corpus: Corpus, members: np.ndarray) -> float:
+    """1 for raw text and 0 once stop words are removed, by the function words' share of tokens."""
+    share = corpus.word_counts[members].sum() / max(corpus.n_tokens, 1)
+    return float(np.interp(share, PROSE_SHARES, (0, 1)))
+
+
+def _commonest(corpus: Corpus) -> np.ndarray:
+    return np.argsort(-corpus.word_counts, kind="stable")[:COMMONEST]
 
 
 def evenness(corpus: Corpus) -> np.ndarray:

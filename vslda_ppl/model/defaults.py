@@ -1,9 +1,5 @@
 """The default priors of `build_model`."""
 
-LAM_WITH_COST = 0.1
-"""lambda under a word cost. Learning it then could cancel the cost, and at 0.5 a word seen once or
-twice, about which the data say little, would be informative half of the time."""
-
 GAMMA = 1.0
 
 ALPHA_PRIOR = (2.0, 20.0)

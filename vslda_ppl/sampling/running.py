@@ -105,7 +105,7 @@ def sample(
     step, nuts, initvals, mp_ctx
         As in `pm.sample`. `step` takes steps for variables other than ours.
     **options
-        `particles`, `start`, `reset`, `minka`, `merge_split` and `moves`: see
+        `particles`, `visiting`, `start`, `reset`, `minka`, `merge_split` and `moves`: see
         `custom_steps.Options`.
     """
     model = pm.modelcontext(model)

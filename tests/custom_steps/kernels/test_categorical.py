@@ -6,11 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba import njit
 
-from custom_steps.chain import FLOAT32_SAFE
-from custom_steps.kernels import gibbs, lanes
-from custom_steps.kernels.categorical import accumulate, search
+from custom_steps.kernels import categorical, gibbs, lanes
 from custom_steps.kernels.lanes import WIDTH, pointer
-from custom_steps.kernels.state import topic_totals
+from custom_steps.kernels.layout import FLOAT32_SAFE
+from custom_steps.kernels.state import count_token, topic_totals
 from validation.exactness.model import Model, States
 
 SEEDS = st.integers(0, 2**32)
@@ -18,15 +17,19 @@ EXAMPLES = settings(max_examples=200, deadline=None, derandomize=True, database=
 
 
 @njit
-def invert(n, x, n_topics, old, stay, uniforms):
-    vectors, topics = n.shape[1] // WIDTH, np.empty(len(uniforms), np.int64)
-    running = pointer(x[3], 0)
+def invert(n, x, n_topics, uniforms):
+    topics, room = np.empty(len(uniforms), np.int64), np.zeros(2 * WIDTH, np.float32)
+    running, sums = pointer(x[3], 0), lanes.splat(0)
     doc, word = pointer(n[0], 0), pointer(n[1], 0)
     alpha, beta, scale = pointer(x[0], 0), pointer(x[1], 0), pointer(x[2], 0)
-    sums = accumulate(doc, alpha, word, beta, scale, old, running, vectors)
-    for t in range(len(uniforms)):
-        topics[t], _ = search(sums, running, vectors, n_topics, stay, max(old, 0), uniforms[t])
-    return topics
+    for k in range(0, n.shape[1], WIDTH):
+        sums = sums + categorical.weights(doc, alpha, word, beta, scale, k)
+        lanes.store(running, k, sums)
+    for t, u in enumerate(uniforms):
+        topics[t] = categorical.search(
+            running, n.shape[1] // WIDTH, n_topics, pointer(room, WIDTH), u
+        )
+    return topics, room  # a pointer does not keep its array alive
 
 
 def rows(n_topics, low, high, rng):
@@ -39,23 +42,20 @@ def rows(n_topics, low, high, rng):
 
 
 @EXAMPLES
-@given(st.integers(1, 200), st.sampled_from([FLOAT32_SAFE, (0.01, 1)]), st.booleans(), SEEDS)
-def test_extreme_uniforms_never_reach_the_padding(n_topics, limits, has_old, seed):
+@given(st.integers(1, 200), st.sampled_from([FLOAT32_SAFE, (0.01, 1)]), SEEDS)
+def test_extreme_uniforms_never_reach_the_padding(n_topics, limits, seed):
     rng = np.random.default_rng(seed)
     n, x, weights = rows(n_topics, *limits, rng)
-    old = int(rng.integers(n_topics)) if has_old else -1
     uniforms = np.array([0, 2**-24, 1 - 2**-23, 1 - 2**-24], np.float32)
-    topics = invert(n, x, n_topics, old, np.float32(weights[old] * has_old), uniforms)
+    topics, _ = invert(n, x, n_topics, uniforms)
     assert ((topics >= 0) & (topics < n_topics)).all()
     assert (weights[topics] > 0).all()
 
 
-@pytest.mark.parametrize("n_topics", [1, 3, 16, 17, 40, 100, 1000])
+@pytest.mark.parametrize("n_topics", [1, 3, 8, 9, 17, 40, 100, 1000])
 def test_each_topic_gets_its_share_of_the_uniforms(n_topics):
     n, x, weights = rows(n_topics, 0.01, 1, np.random.default_rng(n_topics))
-    old, uniforms = n_topics // 2, np.arange(2**20, dtype=np.float32) / 2**20
-    weights[old] *= 0.5
-    topics = invert(n, x, n_topics, old, np.float32(weights[old]), uniforms)
+    topics, _ = invert(n, x, n_topics, np.arange(2**20, dtype=np.float32) / 2**20)
     assert np.bincount(topics, minlength=n_topics) / 2**20 == pytest.approx(
         weights / weights.sum(), abs=2 * 2**-20
     )
@@ -69,6 +69,7 @@ def test_the_direct_draw_never_gives_a_topic_of_zero_weight(possible, seed):
     model, old = Model([1], 2, n_topics, alpha=prior, beta=np.c_[prior, np.ones(n_topics)]), 0
     chain = model.sampler(States(np.array([0]), np.ones(2), np.array([old + 1]), {})).chain
     B = topic_totals(chain.counts.s, chain.priors.beta)
+    count_token(chain.counts, 0, 0, old, -1)
     for u in (0.0, 1 - 2**-53):
-        k = gibbs.draw_directly(chain.counts, chain.priors, B, 0, 0, old, u)
+        k = gibbs.draw_directly(chain.counts, chain.priors, B, 0, 0, u, np.empty(n_topics))
         assert k in np.flatnonzero(possible)

@@ -5,6 +5,7 @@ A generator shared by all documents would make a result depend on the documents 
 
 import numpy as np
 
+from custom_steps.kernels import splitmix
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.splitmix import STEP, mix
 
@@ -21,7 +22,7 @@ def restart(stream: np.ndarray, seed: np.uint64, words: np.ndarray) -> None:
 def uniform(stream: np.ndarray) -> float:
     """One float64 from [0, 1)."""
     stream[0] += STEP
-    return np.int64(mix(stream[0]) >> np.uint64(11)) * 2.0**-53
+    return splitmix.uniform(stream[0])
 
 
 @kernel(inline="always")

@@ -1,0 +1,49 @@
+"""The order of a sweep, also when the corpus is cut into blocks."""
+
+import numpy as np
+import pytest
+
+from custom_steps.chain import Chain
+from custom_steps.kernels import batches, gibbs, layout
+from custom_steps.kernels.batches import BATCH, DOC, TOKEN, WORD
+
+
+@pytest.fixture(params=[50, 10**6], ids=["many blocks", "one block"])
+def chain(request, monkeypatch):
+    monkeypatch.setattr(layout, "BLOCK_TOKENS", request.param)
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(0, 30, 60)
+    chain = Chain(rng.zipf(1.3, lengths.sum()) % 40, lengths, np.full(40, -1), 11)
+    chain.set_parameters(alpha=0.3, beta=0.1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
+    chain.scatter(rng.random(40) < 0.7, rng)
+    return chain
+
+
+def test_a_plan_has_each_informative_token_once_and_no_batch_repeats_a_document_or_word(chain):
+    tokens, s = chain.tokens, chain.counts.s
+    word = np.repeat(np.arange(chain.n_words), chain.frequency)
+    plan = batches.allocate(np.count_nonzero(s[word]))
+    batches.plan(tokens, s, 0, len(tokens.blocks) - 2, plan)
+    sizes = plan.sizes[: np.argmin(plan.sizes)]
+    entries = plan.entries[: sizes.sum()]
+    assert sorted(entries[:, TOKEN]) == list(np.flatnonzero(s[word]))
+    assert (entries[:, DOC] == tokens.doc[entries[:, TOKEN]]).all()
+    assert (entries[:, WORD] == word[entries[:, TOKEN]]).all()
+    assert 1 < sizes.max() <= BATCH
+    for batch in np.split(entries, sizes.cumsum()[:-1]):
+        assert len(set(batch[:, DOC])) == len(set(batch[:, WORD])) == len(batch)
+
+
+@pytest.mark.parametrize("planned", [0, gibbs.PLANNED])
+def test_every_label_moves_and_the_counts_follow(chain, monkeypatch, planned):
+    monkeypatch.setattr(gibbs, "PLANNED", planned)
+    rng, first = np.random.default_rng(1), chain.labels()
+    moved = np.zeros(len(first), bool)
+    for _ in range(100):
+        gibbs.sweep(chain.tokens, chain.counts, chain.priors, 3, rng)
+        moved |= chain.labels() != first
+    assert (moved == (first > 0)).all()
+    kept = chain.counts
+    chain.set_position(kept.s, chain.labels())
+    for name in ("n_dk", "n_kj", "n_d", "n_k"):
+        assert np.array_equal(getattr(kept, name), getattr(chain.counts, name))
