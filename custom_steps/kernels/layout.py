@@ -78,7 +78,7 @@ def count_informative(tokens: Tokens, counts: Counts) -> None:
 
 @kernel
 def by_topic(prior: Array, n_topics: int) -> tuple[Array, Array, bool]:
-    """A prior with a column for each topic; its padded float32 copy; and whether that is clipped."""
+    """A prior with a column a topic; its padded float32 copy; and whether that is clipped."""
     exact = np.empty((len(prior), n_topics))
     safe, clipped = np.zeros((len(prior), -(-n_topics // WIDTH) * WIDTH), np.float32), False
     for r in range(len(prior)):

@@ -95,7 +95,7 @@ def _gather(
     kept: Array,
     rng: np.random.Generator,
 ) -> None:
-    """List word j's tokens in a random order, with their documents and two copies of their labels."""
+    """List word j's tokens in a random order, with their documents, and their labels twice."""
     for t in range(len(order)):
         order[t] = tokens.start[j] + t
     shuffle(order, rng)

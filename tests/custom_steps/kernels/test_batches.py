@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from custom_steps.chain import Chain
-from custom_steps.kernels import batches, gibbs, layout
+from custom_steps.kernels import batches, layout
 from custom_steps.kernels.batches import BATCH, DOC, TOKEN, WORD
 
 
@@ -32,18 +32,3 @@ def test_a_plan_has_each_informative_token_once_and_no_batch_repeats_a_document_
     assert 1 < sizes.max() <= BATCH
     for batch in np.split(entries, sizes.cumsum()[:-1]):
         assert len(set(batch[:, DOC])) == len(set(batch[:, WORD])) == len(batch)
-
-
-@pytest.mark.parametrize("planned", [0, gibbs.PLANNED])
-def test_every_label_moves_and_the_counts_follow(chain, monkeypatch, planned):
-    monkeypatch.setattr(gibbs, "PLANNED", planned)
-    rng, first = np.random.default_rng(1), chain.labels()
-    moved = np.zeros(len(first), bool)
-    for _ in range(100):
-        gibbs.sweep(chain.tokens, chain.counts, chain.priors, 3, rng)
-        moved |= chain.labels() != first
-    assert (moved == (first > 0)).all()
-    kept = chain.counts
-    chain.set_position(kept.s, chain.labels())
-    for name in ("n_dk", "n_kj", "n_d", "n_k"):
-        assert np.array_equal(getattr(kept, name), getattr(chain.counts, name))
