@@ -60,12 +60,14 @@ class Chain:
         tables = self._tables
         if "alpha" in values:
             tables["alpha"], tables["alpha32"], self._alpha_clipped = self._by_topic(
-                values["alpha"]
+                "alpha", values["alpha"], len(self.lengths)
             )
             tables["alpha_sum"] = tables["alpha"].sum(axis=1)
         if "beta" in values:
             beta = np.array(values["beta"], ndmin=2).T
-            tables["beta"], tables["beta32"], self._beta_clipped = self._by_topic(beta)
+            tables["beta"], tables["beta32"], self._beta_clipped = self._by_topic(
+                "beta", beta, self.n_words
+            )
         for name in values.keys() & {"gamma", "tau"}:
             tables[name] = np.array(values[name], float, ndmin=1)
         if values.keys() & {"lam", "logit_offset"}:
@@ -73,8 +75,11 @@ class Chain:
             tables["logit_p"] = np.array(logit_p, float, ndmin=1)
         self.priors = Priors(**tables, clipped=self._alpha_clipped or self._beta_clipped)
 
-    def _by_topic(self, prior: ArrayLike) -> tuple[Array, Array, bool]:
-        return layout.by_topic(np.array(prior, float, order="C", ndmin=2), self.n_topics)
+    def _by_topic(self, name: str, prior: ArrayLike, rows: int) -> tuple[Array, Array, bool]:
+        table = np.array(prior, float, order="C", ndmin=2)
+        if table.shape[0] not in (1, rows) or table.shape[1:] not in ((1,), (self.n_topics,)):
+            raise ValueError(f"{name} has the wrong shape for this corpus and number of topics.")
+        return layout.by_topic(table, self.n_topics)
 
     def check_position(self, s: Array, labels: Array) -> None:
         """Refuse a selector and labels that the model gives no probability."""

@@ -42,13 +42,16 @@ class Visits:
         self.flips[words] += flipped
 
     def adapt(self, free: Array, frequency: Array, share: float, most: float) -> None:
-        """Share the budget by sqrt(chance of a flip / work), between `FLOOR` and ``most``."""
-        work = free * (frequency + OVERHEAD)
-        merit = np.sqrt((self.expected_flips + 0.02) / (self.attempts + 1) / (frequency + OVERHEAD))
+        """Share the budget by sqrt(chance of a flip / work), between `FLOOR` and ``most``.
+
+        What only words that never flip could take is left unspent.
+        """
+        work, chance = frequency + OVERHEAD, (self.expected_flips + 0.02) / (self.attempts + 1)
+        merit, ceiling = np.sqrt(chance / work), (np.sqrt(chance) / 2).clip(FLOOR, most)
         budget, low, high = _budget(frequency, share), 1e-6, 1e9
         for _ in range(20):
             middle = np.sqrt(low * high)
-            self.rate = free * (middle * merit).clip(FLOOR, most)
+            self.rate = free * (middle * merit).clip(FLOOR, ceiling)
             low, high = (middle, high) if (self.rate * work).sum() < budget else (low, middle)
 
     def forget(self) -> None:

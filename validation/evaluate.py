@@ -206,7 +206,8 @@ def check_coherence(options: Options) -> Outcome:
 
     train, _ = _split("paper-siggraph", options)
     trained = peers.tomotopy(train, peers.Settings(20, 100, seed=options.seed))
-    topics, texts = pd.DataFrame(trained.topics, columns=train.vocabulary), peers.token_lists(train)
+    topics = pd.DataFrame(trained.topics, columns=train.vocabulary)
+    texts = list(peers.token_lists(train))
     tops = [list(row.nlargest(10).index) for _, row in topics.iterrows()]
     theirs = CoherenceModel(
         topics=tops,

@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -86,7 +86,8 @@ def topica(corpus: Corpus, settings: Settings, sampler: str = "sparse") -> Train
     """
     import topica as package
 
-    data = package.Corpus.from_documents(token_lists(corpus), vocabulary=list(corpus.vocabulary))
+    documents = list(token_lists(corpus))
+    data = package.Corpus.from_documents(documents, vocabulary=list(corpus.vocabulary))
     seconds = []
     for sweeps in (settings.warmup, settings.warmup + settings.sweeps):
         model = package.LDA(
@@ -141,10 +142,11 @@ PEERS: dict[str, Callable[[Corpus, Settings], Trained]] = {
 }
 
 
-def token_lists(corpus: Corpus) -> list[list[str]]:
+def token_lists(corpus: Corpus) -> Iterator[list[str]]:
     """The words of each document that has any."""
-    words = corpus.vocabulary.to_numpy(object)[corpus.words]
-    return [list(tokens) for tokens in np.split(words, corpus.offsets[1:-1]) if len(tokens)]
+    vocabulary = corpus.vocabulary.to_numpy(object)
+    documents = np.split(corpus.words, corpus.offsets[1:-1])
+    return (vocabulary[words].tolist() for words in documents if len(words))
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

@@ -42,11 +42,17 @@ class Work(NamedTuple):
 
 
 @kernel(inline="always")
-def conditional(counts: Counts, priors: Priors, B: Array, d: int, j: int, k: int) -> float:
-    """Equation 5 for topic k, unnormalised, for a token that is out of the counts."""
+def conditional(
+    counts: Counts, priors: Priors, B: Array, d: int, j: int, k: int, n_d: int
+) -> float:
+    """Equation 5, as the chance of topic k and word j, for a token that is out of the counts.
+
+    Its document has n_d other tokens. Each factor is normalised, or tiny priors would underflow.
+    """
     document = counts.n_dk[d, k] + priors.alpha[row(priors.alpha, d), k]
+    document *= 1 / (n_d + priors.alpha_sum[row(priors.alpha_sum, d)])
     word = counts.n_kj[j, k] + priors.beta[row(priors.beta, j), k]
-    return document * word / (counts.n_k[k] + B[k])
+    return document * (word / (counts.n_k[k] + B[k]))
 
 
 @kernel(allocates=False)
@@ -54,8 +60,9 @@ def draw_directly(
     counts: Counts, priors: Priors, B: Array, d: int, j: int, u: float, running: Array
 ) -> int:
     """Invert equation 5 at the uniform u, in double precision."""
+    n_d = counts.n_d[d] - 1  # a sweep leaves the token in this count
     for k in range(len(B)):
-        running[k] = conditional(counts, priors, B, d, j, k)
+        running[k] = conditional(counts, priors, B, d, j, k, n_d)
     total = 0.0
     for k in range(len(B)):
         total += running[k]

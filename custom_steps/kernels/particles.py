@@ -47,7 +47,8 @@ def forecast(
     expected, totals = _row(work, FORECAST), _row(work, TOTALS)
     phi, weight = _row(work, SCALE), _row(work, RUNNING)
     for k in range(width):
-        expected[k], totals[k] = 0, max(counts.n_k[k] + B[k], 1e-12) if k < len(B) else 1
+        expected[k] = 0
+        totals[k] = min(max(counts.n_k[k] + B[k], 1e-12), 1e18) if k < len(B) else 1
     for done in range(passes):
         for k in range(0, width, WIDTH):
             estimate = (load(expected, k) + load(beta, k)) / (load(expected, k) + load(totals, k))
@@ -107,8 +108,7 @@ def log_weight(
             labels[t] = search(running, width // WIDTH, len(B), ends, u)
         k, total = labels[t], lanes.get(lanes.cumsum(sums), WIDTH - 1)
 
-        factor = conditional(counts, priors, B, d, j, k)
-        factor /= counts.n_d[d] + priors.alpha_sum[row(priors.alpha_sum, d)]
+        factor = conditional(counts, priors, B, d, j, k, counts.n_d[d])
         if not as_printed:
             factor /= (n_doc[k] + alpha[k]) * (n_word[k] + pseudo[k]) * scale[k] / total
         log_part, product = multiply(log_part, product, factor)

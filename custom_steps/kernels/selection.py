@@ -42,7 +42,7 @@ class Settings(NamedTuple):
 
 @kernel(inline="always")
 def _stirling(r: float, b: float) -> float:
-    """log Gamma(x + b) / Gamma(x) - b log x at x = 1 / r, within 1e-9 for x > 16 max(1, b^2)."""
+    """log Gamma(x + b) / Gamma(x) - b log x at x = 1 / r, within 2e-9 for x > 16 max(1, b^2)."""
     c, e = b * (b - 1), 2 * b - 1
     return c * r * (0.5 - r * (e - r * (c - r * e * (3 * c - 1) * 0.1)) * (1 / 12))
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from validation import startup
+from validation.bench import startup
 
 
 def test_imports_are_seen_in_a_new_process():

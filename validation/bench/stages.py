@@ -12,7 +12,7 @@ import pymc as pm
 import vslda_ppl as vs
 from custom_steps.step import VsLDAStep
 from validation import corpora, reading
-from validation.startup import clocked
+from validation.bench.startup import clocked
 from validation.study import Options, Outcome
 from vslda_ppl.sampling import running
 from vslda_ppl.sampling.recorder import Recorder

@@ -14,10 +14,10 @@ from typing import Any
 import vslda_ppl as vs
 from validation.study import Options, Outcome
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 LIBRARIES = ("pymc", "arviz", "matplotlib")
 OVER_IMPORTS = 2  # the target: the demo, less its sampling, as a multiple of the imports
-DEMO = "from validation.startup import timed_demo; timed_demo()"
+DEMO = "from validation.bench.startup import timed_demo; timed_demo()"
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 import vslda_ppl as vs
 from tests.command_line import write_texts
-from validation import stages
+from validation.bench import stages
 
 
 def test_a_file_goes_through_every_stage(tmp_path, monkeypatch):

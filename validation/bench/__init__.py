@@ -1,0 +1,39 @@
+"""Speed and memory, beside other packages: the same tokens, priors and threads, in one run.
+
+Run it on an idle machine, after `uv sync --group bench`. MALLET is found on PATH.
+"""
+
+
+def main(argv: list[str]) -> int:
+    """Run the benchmark, and return 1 if it misses a target."""
+    # Not at the top: `startup` runs in a process whose imports are being timed.
+    from validation import corpora, peers
+    from validation.bench import mixing, scale, stages, startup, sweep, whole
+    from validation.study import new_parser, run_parts
+
+    parts = {
+        "sweep": sweep.check_sweep,
+        "fit": whole.check_fit,
+        "plateau": whole.check_plateau,
+        "mixing": mixing.check_mixing,
+        "startup": startup.check_startup,
+        "scale": scale.check_scale,
+        "memory": scale.check_memory,
+        "stages": stages.check_stages,
+    }
+    parser = new_parser("bench", __doc__, parts)
+    add = parser.add_argument
+    tens = {"type": int, "choices": range(10, 1001, 10), "metavar": "N"}
+    add("--corpora", nargs="+", choices=corpora.NAMES, help="in place of a part's own")
+    add("--every", type=int, default=1, metavar="N", help="use every Nth document of real corpora")
+    add("--peers", nargs="+", choices=peers.PEERS, help="by default, all that are installed")
+    add("--topics", nargs="+", type=int, default=[20, 50, 100, 400], help="for sweep")
+    add("--warmup", default=10, help="sweeps before the timed ones; a multiple of 10", **tens)
+    add("--sweeps", default=10, help="timed sweeps; a multiple of 10", **tens)
+    add("--repeats", type=int, default=3)
+    options = parser.parse_args(argv)
+    options.peers = options.peers or sweep.installed_peers()
+    if options.quick:
+        options.parts, options.repeats = options.parts or ["sweep"], 1
+    standard = options.data and not (options.quick or options.corpora)
+    return run_parts("bench", parts, options, write=bool(standard))
