@@ -100,7 +100,9 @@ class Chain:
             n_d=np.zeros(n_documents, np.int32),
             n_k=np.zeros(self.n_topics, np.int64),
         )
-        layout.read_labels(self.words, self.tokens, self.counts, np.array(labels, np.uint16))
+        layout.read_labels(
+            self.words, self.tokens, self.counts, np.require(labels, np.uint16, "CW")
+        )
         layout.count_informative(self.tokens, self.counts)
 
     def labels(self, dtype: DTypeLike = np.uint16) -> Array:

@@ -215,6 +215,11 @@ class Corpus:
         """The number of tokens of each word."""
         return ragged.count_values(self.words, self.n_words)
 
+    @cached_property
+    def document_counts(self) -> np.ndarray:
+        """The number of documents that hold each word."""
+        return counts.document_frequencies(self._rows, self.n_words)
+
     @property
     def empty(self) -> np.ndarray:
         """For each document, whether it has no tokens."""

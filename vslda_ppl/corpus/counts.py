@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from vslda_ppl.corpus import limits, ragged
-from vslda_ppl.corpus.ragged import Ragged
+from vslda_ppl.corpus.ragged import Ragged, blocks
 
 
 def expand(matrix: Any, n_words: int) -> Ragged:
@@ -74,3 +74,13 @@ def collapse(documents: Ragged, n_words: int) -> sparse.csr_array:
     matrix = sparse.csr_array(parts, shape=(len(documents.offsets) - 1, n_words))
     matrix.sum_duplicates()
     return matrix
+
+
+def document_frequencies(documents: Ragged, n_words: int) -> np.ndarray:
+    """Return the number of documents that hold each word."""
+    frequencies = np.zeros(n_words, np.int64)
+    for first, last in blocks(documents.offsets):
+        bounds = documents.offsets[first : last + 1]
+        block = Ragged(documents.values[bounds[0] : bounds[-1]], bounds - bounds[0])
+        frequencies += np.bincount(collapse(block, n_words).indices, minlength=n_words)
+    return frequencies

@@ -46,7 +46,9 @@ def tokens(words: ArrayLike, offsets: ArrayLike, n_words: int) -> tuple[np.ndarr
         raise ValueError(f"words must be indices into the vocabulary, from 0 to {n_words - 1}.")
     if not len(offsets) or offsets[0] or offsets[-1] != len(words) or (np.diff(offsets) < 0).any():
         raise ValueError(f"offsets must rise from 0 to the number of tokens, {len(words)}.")
-    return np.ascontiguousarray(words, np.int32), offsets
+    words = np.ascontiguousarray(words, np.int32).view()
+    words.flags.writeable = False  # so that models can share it
+    return words, offsets
 
 
 def _integers(values: ArrayLike, name: str) -> np.ndarray:

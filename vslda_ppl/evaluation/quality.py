@@ -109,7 +109,7 @@ def word_statistics(corpus: Any) -> pd.DataFrame:
     """
     corpus = as_corpus(corpus)
     freq = corpus.word_counts
-    df = np.bincount(corpus.to_counts().indices, minlength=corpus.n_words)
+    df = corpus.document_counts
     columns = {
         "freq": freq,
         "df": df,

@@ -57,7 +57,8 @@ def as_data(value: Any, dtype: str) -> TensorVariable:
     """An array as a shared variable. `pm.Data` stays as it is."""
     if isinstance(value, Variable):
         return pt.as_tensor_variable(value)
-    values = np.array(value, dtype=dtype)
+    frozen = isinstance(value, np.ndarray) and not value.flags.writeable
+    values = np.array(value, dtype=dtype, order="C", copy=None if frozen else True)
     values.flags.writeable = False  # Lets each gradient skip comparing it with the last.
     return pytensor.shared(values, borrow=True)
 

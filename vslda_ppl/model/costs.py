@@ -68,7 +68,7 @@ def _commonest(corpus: Corpus) -> np.ndarray:
 
 def evenness(corpus: Corpus) -> np.ndarray:
     """The documents that hold each word, over those that would if its tokens fell at random."""
-    observed = np.bincount(corpus.to_counts().indices, minlength=corpus.n_words)
+    observed = corpus.document_counts
     lengths, documents = np.unique(corpus.lengths, return_counts=True)
     counts, which = np.unique(corpus.word_counts, return_inverse=True)
     missed = 1 - lengths / max(corpus.n_tokens, 1)
@@ -83,6 +83,6 @@ def patchiness(corpus: Corpus, words: np.ndarray) -> float:
     """
     lengths = corpus.lengths[corpus.lengths > 0]
     starts = np.cumsum(lengths) - lengths
-    members = np.add.reduceat(words[corpus.words], starts, dtype=np.int64)
+    members = np.add.reduceat(words[corpus.words], starts, dtype=np.int32).astype(float)
     fellows = (members * (members - 1) / np.maximum(lengths - 1, 1)).sum()
     return max(np.log(fellows * corpus.n_tokens / float(members.sum()) ** 2), 0) if fellows else 0.0

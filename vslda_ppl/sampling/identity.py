@@ -21,7 +21,7 @@ def digest(model: pm.Model, parts: ModelParts) -> str:
     graph = [] if settings_of(model) else _graph(model)
     hashed = hashlib.sha256(" ".join([*model.named_vars, str(parts.n_topics)]).encode())
     for array in (parts.words, parts.lengths, parts.forced, *priors, *fixed, *graph):
-        hashed.update(np.ascontiguousarray(array).tobytes())
+        hashed.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return hashed.hexdigest()
 
 

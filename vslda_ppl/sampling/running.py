@@ -35,7 +35,7 @@ from vslda_ppl.sampling.processes import deaths_explained
 from vslda_ppl.sampling.recorder import Recorder
 from vslda_ppl.sampling.records import Records
 from vslda_ppl.sampling.remote import complete_records, starting_points
-from vslda_ppl.sampling.trace import new_trace
+from vslda_ppl.sampling.trace import draws_only, new_trace
 
 
 def fit(corpus: Corpus | Any, n_topics: int, **keywords: Any) -> Fit:
@@ -159,6 +159,7 @@ def sample(
                 mp_ctx=mp_ctx,
                 quiet=not progressbar or cluster is not None,
                 compute_convergence_checks=False,
+                idata_kwargs=draws_only(model),
             )
         del recorder, methods
         idata = assemble(sampled, map(records.take, range(chains)), corpus, parts)

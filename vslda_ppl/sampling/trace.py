@@ -6,6 +6,7 @@ import numpy as np
 import pymc as pm
 import pytensor
 from pymc.backends import NDArray
+from pymc.backends.arviz import coords_and_dims_for_inferencedata
 
 from custom_steps.graph.expressions import INTERPRETED
 
@@ -40,3 +41,9 @@ def new_trace(model: pm.Model, outputs: list[Any]) -> Trace:
         inputs, borrowed, mode=INTERPRETED, on_unused_input="ignore", trust_input=True
     )
     return Trace(model=model, vars=outputs, fn=function, var_shapes={}, var_dtypes={})
+
+
+def draws_only(model: pm.Model) -> dict[str, Any]:
+    """`idata_kwargs` that label the draws and add no data: the words would cost 28 bytes each."""
+    coords, dims = coords_and_dims_for_inferencedata(model)
+    return {"model": pm.Model(model=None), "coords": coords, "dims": dims}
