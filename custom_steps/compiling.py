@@ -10,6 +10,7 @@ from numba.core import event
 
 from custom_steps.chain import Chain
 from custom_steps.estimates import Estimates
+from custom_steps.kernels.relabel import relabel
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
 
@@ -37,5 +38,7 @@ def compile_kernels(z_dtype: str, selects: bool) -> None:
         chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
         chain.scatter(True, rng)
         Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
+        if selects:
+            relabel(chain.tokens, chain.counts, chain.priors, True, rng)
         estimates = Estimates(chain, np.zeros(2))
         estimates.add(), estimates.add(), chain.labels(z_dtype), chain.log_joint()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import betaln, xlog1py, xlogy
 
 from custom_steps.chain import Chain
 from custom_steps.kernels import concentration, splitmix
@@ -29,15 +30,29 @@ def update_probabilities(
     chain: Chain, priors: Mapping[str, Prior], rng: np.random.Generator
 ) -> None:
     """Draw tau and lambda, if they are among the priors, from their conditionals."""
-    n, on = chain.counts.n_k.sum(), np.count_nonzero(chain.counts.s & chain.free)
-    outcomes = {"tau": (n, len(chain.words) - n), "lam": (on, np.count_nonzero(chain.free) - on)}
     draws = {
         name: min(max(rng.beta(priors[name].a + yes, priors[name].b + no), _TINY), 1 - 2**-53)
-        for name, (yes, no) in outcomes.items()
-        if name in priors
+        for name, (yes, no) in _outcomes(chain, priors).items()
     }
     if draws:
         chain.set_parameters(**draws)
+
+
+def log_gain_of_integrating(chain: Chain, priors: Mapping[str, Prior]) -> float:
+    """What integrating out a learned tau and lambda adds to the log joint, less a constant."""
+    gain = 0.0
+    for name, (yes, no) in _outcomes(chain, priors).items():
+        x = chain.parameters[name]
+        gain += betaln(priors[name].a + yes, priors[name].b + no) - xlogy(yes, x) - xlog1py(no, -x)
+    return float(gain)
+
+
+def _outcomes(chain: Chain, priors: Mapping[str, Prior]) -> dict[str, tuple[int, int]]:
+    """The successes and failures that a learned tau and lambda have had."""
+    n, on = chain.counts.n_k.sum(), np.count_nonzero(chain.counts.s & chain.free)
+    both: dict[str, Any] = {"tau": (n, len(chain.words) - n)}
+    both["lam"] = on, np.count_nonzero(chain.free) - on
+    return {name: pair for name, pair in both.items() if name in priors}
 
 
 def update_concentrations(

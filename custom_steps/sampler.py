@@ -12,6 +12,7 @@ from custom_steps.hyperparameters import (
     update_concentrations,
     update_probabilities,
 )
+from custom_steps.jump import jump
 from custom_steps.kernels import gibbs, merge_split, selection
 from custom_steps.options import Options
 from custom_steps.visits import Visits
@@ -20,7 +21,7 @@ ROUND = 10  # the most sweeps between two rounds of the other updates
 # In a corpus of up to SMALL tokens, alpha and beta are uncertain and mix slowest of all.
 SMALL, SMALL_ROUND = 30_000, 2  # so they are drawn after this many sweeps
 FORECAST_PASSES = 6
-MERGE_SPLITS = 0.2  # attempts a sweep
+MERGE_SPLITS, JUMPS = 0.2, 0.05  # attempts a sweep
 
 
 class Sampler:
@@ -64,6 +65,7 @@ class Sampler:
                 if moving:
                     update_concentrations(self.chain, self.learned, rng, minka=self.minka)
             self.merge_split(sweeps, rng)
+            self.jump(sweeps, rng)
             self.select(sweeps, rng)
 
     def sweep(self, sweeps: int, rng: np.random.Generator) -> None:
@@ -94,6 +96,13 @@ class Sampler:
         if wanted and (attempts := rng.poisson(MERGE_SPLITS * sweeps)):
             accepted = merge_split.update(chain.tokens, chain.counts, chain.priors, attempts, rng)
             self.tally["merge_splits"] += accepted
+
+    def jump(self, sweeps: float, rng: np.random.Generator) -> None:
+        """Try the jumps to or from a lone informative word that are due for this many sweeps."""
+        wanted = self.options.merge_split and not self.settings.as_printed
+        for _ in range(rng.poisson(JUMPS * sweeps) if wanted else 0):
+            if jump(self.chain, self.learned, rng):
+                update_probabilities(self.chain, self.learned, rng)
 
 
 def _parts(total: int, most: int) -> list[int]:

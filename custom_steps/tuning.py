@@ -8,10 +8,13 @@ their place by the exact move, one by one, against topics that they did not shap
 
 import numpy as np
 
+from custom_steps.chain import Chain
 from custom_steps.kernels.state import Array
 from custom_steps.sampler import Sampler
 
 WARM_UP = 30  # sweeps before the selector and the hyperparameters first move
+DISTRUSTED = -10.0  # prior log-odds under which a common word is reset however it is spread
+CLUSTERED = 2.0  # the dispersion over documents above which a word may be topical
 SPARSE = {"alpha": 0.1, "beta": 0.01}  # held during the warm-up, so that topics take shape
 
 
@@ -19,7 +22,7 @@ def begin(sampler: Sampler, rng: np.random.Generator) -> None:
     """Reset the selector, if allowed, and let topics form."""
     chain = sampler.chain
     if sampler.options.reset and chain.free.any():
-        chain.reselect(~commoner_half(chain.frequency), rng)
+        chain.reselect(~suspects(chain), rng)
     if sampler.options.start != "point":
         held = {name: x for name, x in SPARSE.items() if name in sampler.learned}
         chain.set_parameters(**{n: np.full(sampler.learned[n].shape, x) for n, x in held.items()})
@@ -40,6 +43,25 @@ def draw(sampler: Sampler, index: int, n_tune: int, rng: np.random.Generator) ->
         visits.adapt(chain.free, chain.frequency, sampler.options.visiting, most)
     if index + 1 == n_tune:
         visits.forget()
+
+
+def suspects(chain: Chain) -> Array:
+    """The commoner half, but for clustered words that the prior has little against.
+
+    If those were the only topical words, there would be no topics for them to come back to.
+    """
+    common = commoner_half(chain.frequency)
+    for j in np.flatnonzero(common & (chain.priors.logit_p > DISTRUSTED)):
+        common[j] = dispersion(chain, j) <= CLUSTERED
+    return common
+
+
+def dispersion(chain: Chain, j: int) -> float:
+    """Pearson's statistic, per document, against word j's tokens falling at random."""
+    docs = chain.tokens.doc[chain.tokens.start[j] : chain.tokens.start[j + 1]]
+    held, share = chain.lengths > 0, len(docs) / len(chain.words)
+    observed, expected = np.bincount(docs, minlength=len(held))[held], share * chain.lengths[held]
+    return float(np.mean((observed - expected) ** 2 / (expected * (1 - share)))) if share else 0.0
 
 
 def commoner_half(frequency: Array) -> Array:

@@ -23,7 +23,6 @@ ROOT = Path(__file__).parents[1]
 SEED = 0
 FIXED: dict[str, Any] = {"alpha": 0.1, "beta": 0.1, "gamma": 1.0}
 UNEVEN = np.linspace(0.1, 0.9, 35)  # P(s_j = 1)
-THINNING = {"max_spacing": 100}
 QUICK = {"small": 30, "fixed": 2, "learned": 2, "uneven": 2}
 
 
@@ -66,11 +65,11 @@ class Case:
 
 EXAMPLES = ("hierarchical", "word_features", "prevalence")
 CASES = {
-    "fixed": Case(partial(full_size, **FIXED), 1000, THINNING),
-    "learned": Case(full_size, 1000, THINNING),
-    "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, THINNING),
+    "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
+    "learned": Case(full_size, 1000, {"max_spacing": 80}),
+    "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
-} | {name: Case(partial(example, name), 300, {"tune": 50, **THINNING}) for name in EXAMPLES}
+} | {name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": 30}) for name in EXAMPLES}
 
 
 def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibration:

@@ -57,10 +57,9 @@ def conditional(
 
 @kernel(allocates=False)
 def draw_directly(
-    counts: Counts, priors: Priors, B: Array, d: int, j: int, u: float, running: Array
+    counts: Counts, priors: Priors, B: Array, d: int, j: int, n_d: int, u: float, running: Array
 ) -> int:
-    """Invert equation 5 at the uniform u, in double precision."""
-    n_d = counts.n_d[d] - 1  # a sweep leaves the token in this count
+    """Invert equation 5 at the uniform u, in double precision, leaving its sums in ``running``."""
     for k in range(len(B)):
         running[k] = conditional(counts, priors, B, d, j, k, n_d)
     total = 0.0
@@ -163,7 +162,8 @@ def _accept(
             stale[n_stale], n_stale = new, n_stale + 1
             d, j = np.int64(entry[DOC]), np.int64(entry[WORD])
             state += splitmix.STEP
-            new = draw_directly(counts, priors, B, d, j, splitmix.uniform(state), work.direct)
+            others, uniform = counts.n_d[d] - 1, splitmix.uniform(state)
+            new = draw_directly(counts, priors, B, d, j, others, uniform, work.direct)
         counts.z[entry[TOKEN]] = new
         _count(counts, entry, new, 1)
         n_k[new] += 1

@@ -113,6 +113,7 @@ def log_weight(
             factor /= (n_doc[k] + alpha[k]) * (n_word[k] + pseudo[k]) * scale[k] / total
         log_part, product = multiply(log_part, product, factor)
         count_token(counts, d, j, k, 1)
+        scale[k] = np.float32(1) / (totals[k] + np.float32(n_word[k]) + (pseudo[k] - beta[k]))
     for t, d in enumerate(docs):
         count_token(counts, d, j, labels[t], -1)
     return log_part + np.log(product)

@@ -55,8 +55,7 @@ def test_the_direct_draw_inverts_the_conditional():
         ends = softmax(density(relabellings(state, [i], [1, 2, 3]))).cumsum()
         d, j, old = model.documents[i], state.w[i], state.z[i] - 1
         count_token(chain.counts, d, j, old, -1)
-        chain.counts.n_d[d] += 1
-        token, room = (chain.counts, chain.priors, B, d, j), np.empty(3)
+        token, room = (chain.counts, chain.priors, B, d, j, chain.counts.n_d[d]), np.empty(3)
         for k, end in enumerate(ends[:-1]):
             drawn = [gibbs.draw_directly(*token, end + e, room) for e in (-1e-9, 1e-9)]
             assert drawn == [k, k + 1]

@@ -47,7 +47,7 @@ def fit(**keywords):
 def assert_same_draws(left, right):
     for group in "posterior", "sample_stats":
         xr.testing.assert_equal(left.idata[group].dataset, right.idata[group].dataset)
-    xr.testing.assert_allclose(left.idata["estimates"].dataset, right.idata["estimates"].dataset)
+    xr.testing.assert_equal(left.idata["estimates"].dataset, right.idata["estimates"].dataset)
 
 
 def witness(log, at=0, action=None):

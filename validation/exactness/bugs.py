@@ -61,6 +61,7 @@ BUGS = {
         "kernels/merge_split.py",
         {"log_ratio -= np.log(chance[b, c])": "", " + np.log(reverse[a, c])": ""},
     ),
+    "Choice of word dropped from the jump": Bug("jump.py", {" - np.log(chances[lone].item())": ""}),
     "Table counts off by one customer": Bug(
         "kernels/concentration.py", {"u * (x[k] + i)": "u * (x[k] + i + 1)"}
     ),

@@ -49,9 +49,9 @@ MODELS = {
 
 # The trials that the tests and the study of power both run: model, update and replicates.
 _SMALL = [
-    *(("learned", update) for update in UPDATES),
-    *(("general", update) for update in ("sweep", "select", "merge_split")),
-    ("symmetric", "concentrations"),
+    *(("learned", update) for update in UPDATES if update != "jump"),  # it has forced words
+    *(("general", update) for update in ("sweep", "select", "merge_split", "jump")),
+    *(("symmetric", update) for update in ("concentrations", "jump")),
 ]
 GEWEKE = [*((model, update, 200) for model, update in _SMALL), ("diffuse", "merge_split", 100)]
 GANDY_SCOTT = [

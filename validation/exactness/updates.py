@@ -20,6 +20,7 @@ UPDATES: dict[str, Update] = {
     "sweep": lambda sampler, rng: sampler.sweep(10, rng),
     "select": lambda sampler, rng: sampler.select(1, rng),
     "merge_split": lambda sampler, rng: sampler.merge_split(30, rng),
+    "jump": lambda sampler, rng: sampler.jump(100, rng),
     "concentrations": lambda x, rng: update_concentrations(x.chain, x.learned, rng),
     "probabilities": lambda x, rng: update_probabilities(x.chain, x.learned, rng),
     "draw": lambda sampler, rng: sampler.draw(rng),

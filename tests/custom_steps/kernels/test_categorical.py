@@ -70,9 +70,8 @@ def test_the_direct_draw_never_gives_a_topic_of_zero_weight(possible, seed):
     chain = model.sampler(States(np.array([0]), np.ones(2), np.array([old + 1]), {})).chain
     B = topic_totals(chain.counts.s, chain.priors.beta)
     count_token(chain.counts, 0, 0, old, -1)
-    chain.counts.n_d[0] += 1
     for u in (0.0, 1 - 2**-53):
-        k = gibbs.draw_directly(chain.counts, chain.priors, B, 0, 0, u, np.empty(n_topics))
+        k = gibbs.draw_directly(chain.counts, chain.priors, B, 0, 0, 0, u, np.empty(n_topics))
         assert k in np.flatnonzero(possible)
 
 
@@ -81,8 +80,7 @@ def test_priors_whose_product_underflows_still_give_each_topic_its_share():
     chain = model.sampler(States(np.array([0, 1, 1]), np.ones(2), np.array([1, 1, 2]), {})).chain
     B = topic_totals(chain.counts.s, chain.priors.beta)
     count_token(chain.counts, 0, 0, 0, -1)
-    chain.counts.n_d[0] += 1
-    token = chain.counts, chain.priors, B, 0, 0
+    token = chain.counts, chain.priors, B, 0, 0, 0
     assert [gibbs.draw_directly(*token, u, np.empty(2)) for u in (0.49, 0.51)] == [0, 1]
     with pytest.raises(ValueError, match="beta has the wrong shape"):
         chain.set_parameters(beta=np.ones(3))

@@ -61,7 +61,7 @@ def assert_same_result(folder, expected):
     ours, theirs = (vs.load(place / "fit.nc").idata for place in (folder, expected))
     for group in "posterior", "sample_stats":
         xr.testing.assert_equal(ours[group].dataset, theirs[group].dataset)
-    xr.testing.assert_allclose(ours["estimates"].dataset, theirs["estimates"].dataset)  # float32
+    xr.testing.assert_equal(ours["estimates"].dataset, theirs["estimates"].dataset)
     assert (folder / "words.csv").read_bytes() == (expected / "words.csv").read_bytes()
 
 

@@ -26,7 +26,7 @@ def assert_same_draws(left, right):
         ours, theirs = (x.idata[group].to_dataset() for x in (left, right))
         timings = [name for name in ours if "perf_counter" in name or "process_time" in name]
         xr.testing.assert_equal(ours.drop_vars(timings), theirs.drop_vars(timings))
-    np.testing.assert_allclose(left.topics, right.topics, atol=1e-6)
+    np.testing.assert_array_equal(left.topics, right.topics)
 
 
 class StopAt:
