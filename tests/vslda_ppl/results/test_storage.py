@@ -114,5 +114,8 @@ def test_every_format_version_opens(version):
     np.testing.assert_allclose(fit.topics.sum(axis=1), 1)
     np.testing.assert_allclose(fit.documents.sum(axis=1), 1)
     assert len(fit.inclusion) == fit.corpus.n_words
-    assert "sampler" in fit.settings
+    assert fit.corpus.ids[7] == "007"
+    assert fit.corpus.metadata["year"].tolist() == list(range(1990, 2020))
+    assert fit.settings["sampler"]["random_seed"] == 1
+    assert fit.idata["posterior"]["s"].shape == (2, 8, 35)
     assert "onverged" in str(fit.diagnose())
