@@ -15,7 +15,7 @@ from custom_steps.hyperparameters import Prior, log_gain_of_integrating
 from custom_steps.kernels.relabel import relabel
 from custom_steps.kernels.state import Array
 
-FEW = 1000  # the most tokens in a set of rare words
+FEW = 2000  # the most tokens in a set of rare words
 
 
 def jump(chain: Chain, learned: Mapping[str, Prior], rng: np.random.Generator) -> bool:
