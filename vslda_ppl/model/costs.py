@@ -19,7 +19,7 @@ PROSE_SHARES = (0.05, 0.15)  # their share of the tokens in filtered text, and i
 LAMBDAS = (0.95, 0.1)  # lambda for filtered text, and for prose
 LEAST, MOST = 0.1, 0.55  # the cost of an even word that is rare, and of one that is common
 COMMON = 1e-3  # the share of the tokens at which a word counts as half common
-STYLISTIC = 0.05  # the unevenness of the commonest words at which styles differ fully
+STYLES = (0.02, 0.05)  # the commonest words' unevenness where documents have one voice, and many
 PATCHINESS_WEIGHT, PATCHINESS_MOST = 4.0, 1.0
 
 
@@ -32,10 +32,11 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     """
     corpus = as_corpus(corpus)
     even = evenness(corpus)
-    commonest = _commonest(corpus)
-    style = min((1 - np.median(even[commonest[: COMMONEST // 2]])) / STYLISTIC, 1) ** 2
+    unevenness = 1 - np.median(even[_commonest(corpus)[: COMMONEST // 2]])
+    style = np.interp(unevenness, STYLES, (0, 1))
     common = 1 - 1 / (1 + (corpus.word_counts / max(corpus.n_tokens, 1) / COMMON) ** 2)
-    usual = (LEAST + (MOST - LEAST) * np.maximum(common, style)) * even**4
+    suspect = (1 - style) * common * even**4 + style * np.maximum(common, even**4)
+    usual = LEAST * even**4 + (MOST - LEAST) * suspect
     members = function_words(corpus, even)
     surcharge = min(PATCHINESS_WEIGHT * patchiness(corpus, members), PATCHINESS_MOST) * even**2
     costs = prose(corpus, members) * (usual + surcharge)
