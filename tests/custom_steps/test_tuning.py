@@ -1,0 +1,37 @@
+"""What a chain does only while tuning."""
+
+import numpy as np
+import pytest
+
+import vslda_ppl as vs
+from custom_steps import Chain, Options, Sampler, tuning
+
+
+def new_chain(corpus, n_topics, logit_offset=0):
+    chain = Chain(corpus.words, corpus.lengths, np.full(corpus.n_words, -1), n_topics)
+    chain.set_parameters(alpha=0.1, beta=0.1, gamma=1, tau=0.5, lam=0.5, logit_offset=logit_offset)
+    return chain
+
+
+@pytest.mark.parametrize(("logit_offset", "reset"), [(0, ["even"]), (-50, ["even", "clustered"])])
+def test_the_reset_spares_a_clustered_word_unless_the_prior_is_against_it(logit_offset, reset):
+    counts = np.ones((20, 22), int)
+    counts[:, 0], counts[:, 1] = 5, np.tile([0, 8], 10)
+    corpus = vs.Corpus.from_counts(counts, ["even", "clustered", *"abcdefghijklmnopqrst"])
+    suspects = tuning.suspects(new_chain(corpus, 2, logit_offset))
+    assert list(corpus.vocabulary[suspects & (corpus.word_counts > 20)]) == reset
+
+
+def test_restarts_undo_a_merger_and_keep_the_selector(monkeypatch):
+    monkeypatch.setattr("custom_steps.sampler.MERGE_SPLITS", 0)
+    subjects = np.repeat(np.arange(3), 20)
+    corpus = vs.Corpus.from_counts(10 * np.eye(3, dtype=int)[subjects].repeat(3, 1), [*"abcdefghi"])
+    chain, rng = new_chain(corpus, 3), np.random.default_rng(0)
+    merged = np.where(subjects < 2, 1, 2 + np.arange(60) % 2)
+    chain.set_position(np.ones(9), merged.repeat(corpus.lengths))
+    sampler = Sampler(chain, {}, Options())
+    sampler.sweep(200, rng)
+    assert chain.counts.n_k.max() > 1100
+    tuning.restart(sampler, rng)
+    assert chain.counts.n_k.max() < 650
+    assert chain.counts.s.all()
