@@ -101,7 +101,7 @@ class Chain:
             n_k=np.zeros(self.n_topics, np.int64),
         )
         layout.read_labels(
-            self.words, self.tokens, self.counts, np.require(labels, np.uint16, "CW")
+            self.words, self.tokens, self.counts, np.require(labels, np.uint16, ("C", "W"))
         )
         layout.count_informative(self.tokens, self.counts)
 

@@ -77,7 +77,7 @@ def suspects(chain: Chain) -> Array:
     """
     common = commoner_half(chain.frequency)
     for j in np.flatnonzero(common & (chain.priors.logit_p > DISTRUSTED)):
-        common[j] = dispersion(chain, j) <= CLUSTERED
+        common[j] = dispersion(chain, int(j)) <= CLUSTERED
     return common
 
 

@@ -3,6 +3,8 @@
 Run it on an idle machine, after `uv sync --group bench`. MALLET is found on PATH.
 """
 
+from typing import Any
+
 
 def main(argv: list[str]) -> int:
     """Run the benchmark, and return 1 if it misses a target."""
@@ -23,7 +25,7 @@ def main(argv: list[str]) -> int:
     }
     parser = new_parser("bench", __doc__, parts)
     add = parser.add_argument
-    tens = {"type": int, "choices": range(10, 1001, 10), "metavar": "N"}
+    tens: dict[str, Any] = {"type": int, "choices": range(10, 1001, 10), "metavar": "N"}
     add("--corpora", nargs="+", choices=corpora.NAMES, help="in place of a part's own")
     add("--every", type=int, default=1, metavar="N", help="use every Nth document of real corpora")
     add("--peers", nargs="+", choices=peers.PEERS, help="by default, all that are installed")
