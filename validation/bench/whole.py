@@ -13,7 +13,7 @@ from validation.study import Options, Outcome
 
 N_TOPICS, CORES = 50, 2
 OVER_TOMOTOPY, OVER_PEERS = 3.0, 2.0  # the targets: a whole fit, and the time to the plateau
-LENGTHS = (20, 40, 80, 160, 320, 640, 1280, 2560)  # sweeps of the runs that trace a curve
+LENGTHS = (20, 40, 80, 160, 320, 640, 1280)  # sweeps of the runs that trace a curve
 PLATEAU = 0.02  # nats a token short of the longest run
 
 

@@ -57,4 +57,5 @@ def _stand_in(seed: int, n_documents: int) -> Corpus:
     renamed = dict(zip(truth.background, sorted(ENGLISH_STOP_WORDS), strict=False))
     words = [renamed.get(word, word) for word in truth.corpus.vocabulary]
     labels = np.where(truth.documents.idxmax(axis=1) <= 5, "row", "column")
-    return Corpus(truth.corpus.words, truth.corpus.offsets, words, metadata={"label": labels})
+    corpus = with_tau(truth, 0.4, seed)  # at the paper's tau, all words are about as common
+    return Corpus(corpus.words, corpus.offsets, words, metadata={"label": labels})

@@ -56,7 +56,7 @@ def transform(
         fit's vocabulary and ``n_informative`` are informative, and the flag
         ``no_informative_word``. Without them, flagged documents raise a warning.
     particles : int
-        Samplers a document, rounded up to a multiple of 16.
+        Samplers a document, rounded up to a multiple of 8.
     sweeps : int
         Gibbs sweeps to average, after the particles have read the document.
     random_seed : int, Generator or None

@@ -123,7 +123,7 @@ def heldout(
         A particle filter that is unbiased for the likelihood, or the paper's estimator, which
         is biased however many particles it has.
     particles : int
-        Rounded up to a multiple of 16.
+        Rounded up to a multiple of 8.
     resample : bool
         For "left-to-right": redraw all earlier labels before each token, which takes time
         quadratic in a document's length. False is MALLET's default.

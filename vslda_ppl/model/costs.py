@@ -34,7 +34,9 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     even = evenness(corpus)
     unevenness = 1 - np.median(even[_commonest(corpus)[: COMMONEST // 2]])
     style = np.interp(unevenness, STYLES, (0, 1))
-    common = 1 - 1 / (1 + (corpus.word_counts / max(corpus.n_tokens, 1) / COMMON) ** 2)
+    # In a small vocabulary every word has a large share, which must not make them all common.
+    half = max(corpus.n_tokens, 1) * max(COMMON, 2 / max(np.count_nonzero(corpus.word_counts), 1))
+    common = 1 - 1 / (1 + (corpus.word_counts / half) ** 2)
     suspect = (1 - style) * common * even**4 + style * np.maximum(common, even**4)
     usual = LEAST * even**4 + (MOST - LEAST) * suspect
     members = function_words(corpus, even)

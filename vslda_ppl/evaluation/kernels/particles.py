@@ -14,6 +14,8 @@ The weighted filter also looks ahead, or it would miss a rare topic that only la
 It adds to alpha a share of the counts that the unread tokens are expected to bring, and takes them
 away again, with the matching weights, as it reads. The last stage has the true alpha, so a poor
 guess costs variance and never bias.
+
+Nothing here uses ``fastmath``: its sums differed between a fresh compilation and a cached one.
 """
 
 from typing import Any, NamedTuple
@@ -25,6 +27,8 @@ from custom_steps.kernels.lanes import (
     WIDTH,
     at_most,
     count_at_most,
+    cumsum,
+    get,
     load,
     pointer,
     splat,
@@ -33,7 +37,7 @@ from custom_steps.kernels.lanes import (
 )
 from vslda_ppl.evaluation.kernels.stream import fill_uniform, restart, shuffle, uniform
 
-BLOCK = 8  # topics; K is padded to whole blocks with topics of probability 0
+BLOCK = WIDTH  # topics; K is padded to whole blocks with topics of probability 0
 _EM_STEPS = 10
 _LOOK_AHEAD = 0.15  # less than 1, because the expected counts are only a guess
 
@@ -147,7 +151,7 @@ def _resample(swarm: Particles, n_read: int) -> None:
         swarm.weights[p] = 1.0 / size
 
 
-@kernel(fastmath=True, allocates=False)
+@kernel(allocates=False)
 def _weigh(swarm: Particles, weighted: bool) -> tuple[float, bool]:
     """Average the totals in ``running[-1]`` and, if ``weighted``, multiply the weights by them.
 
@@ -159,7 +163,7 @@ def _weigh(swarm: Particles, weighted: bool) -> tuple[float, bool]:
     if not weighted:
         return mean, False
     for p in range(weights.size):
-        weights[p] *= totals[p] / mean
+        weights[p] *= totals[p] * (1 / mean)
         squares += weights[p] ** 2
     return mean, squares * weights.size > 2
 
@@ -193,16 +197,16 @@ def _change_prior(swarm: Particles, old: np.ndarray, new: np.ndarray, n_read: in
     return largest + np.log(mean)
 
 
-@kernel(fastmath=True, allocates=False)
+@kernel(allocates=False)
 def _add_expected(
     counts: np.ndarray, words: np.ndarray, rows: np.ndarray, theta: np.ndarray, sign: float
 ) -> None:
     """Add ``sign`` times the topic counts that ``words`` are expected to have, given theta."""
     for word in words:
-        total = np.float32(0)
-        for k in range(theta.size):
-            total += rows[word, k] * theta[k]
-        scale = np.float32(sign) / total
+        row, sums = pointer(rows, word * theta.size), splat(0.0)
+        for k in range(0, theta.size, WIDTH):
+            sums = sums + load(row, k) * load(pointer(theta, 0), k)
+        scale = np.float32(sign) / get(cumsum(sums), WIDTH - 1)
         for k in range(theta.size):
             counts[k] += rows[word, k] * theta[k] * scale
 
