@@ -104,12 +104,20 @@ def words(results: Results) -> str:
     return _table(["Corpus", "Word", "freq", "df", "ctf-idf", "Paper", *_labels(SELECTING)], rows)
 
 
+def _class_mean(results: Results, figure: str, corpus: str, model: str) -> str:
+    if results.votes(corpus, model)[1] and not len(
+        results.runs(figure, corpus, model, published.K)
+    ):
+        return "one class only"  # every run put all words on one side
+    return _runs(results, figure, corpus, model, published.K, 2)
+
+
 def classes(results: Results) -> str:
     """The mean ctf-idf of each class of word."""
     rows = []
     for corpus, (i, (side, name)) in product(CORPORA, enumerate([("in", "I"), ("out", "NI")])):
         theirs = published.CTF_IDF[corpus][i] if corpus in published.CTF_IDF else ABSENT
-        ours = (_runs(results, f"ctf_idf_{side}", corpus, m, published.K, 2) for m in SELECTING)
+        ours = (_class_mean(results, f"ctf_idf_{side}", corpus, model) for model in SELECTING)
         rows.append([corpus, name, theirs, *ours])
     return _table(["Corpus", "Class", "Paper", *_labels(SELECTING)], rows)
 
