@@ -35,7 +35,8 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     unevenness = 1 - np.median(even[_commonest(corpus)[: COMMONEST // 2]])
     style = np.interp(unevenness, STYLES, (0, 1))
     # In a small vocabulary every word has a large share, which must not make them all common.
-    half = max(corpus.n_tokens, 1) * max(COMMON, 2 / max(np.count_nonzero(corpus.word_counts), 1))
+    seen = max(int(np.count_nonzero(corpus.word_counts)), 1)
+    half = max(corpus.n_tokens, 1) * max(COMMON, 2 / seen)
     common = 1 - 1 / (1 + (corpus.word_counts / half) ** 2)
     suspect = (1 - style) * common * even**4 + style * np.maximum(common, even**4)
     usual = LEAST * even**4 + (MOST - LEAST) * suspect
