@@ -5,9 +5,10 @@ import pymc as pm
 import pytest
 
 import vslda_ppl as vs
+from custom_steps import jump
 from tests.custom_steps.pymc_models import as_corpus, as_pymc
 from validation.exactness import oracle
-from validation.exactness.enumeration import CASES, GENERAL, compare, run
+from validation.exactness.enumeration import CASES, GENERAL, MANY_JUMPS, compare, run
 from validation.exactness.model import States
 
 RUN = {"chains": 1, "cores": 1, "tune": 50, "random_seed": 1}
@@ -73,3 +74,11 @@ def test_fit_matches_enumeration_unless_it_follows_the_paper(selection):
         case, states._replace(z=np.where(swap & (states.z > 0), 3 - states.z, states.z))
     )
     assert verdict.passed == (selection == "exact"), verdict
+
+
+@pytest.mark.parametrize("error", [1, 0.25], ids=["as it is", "choice of word dropped"])
+def test_the_jump_matches_enumeration_unless_its_ratio_is_wrong(monkeypatch, error):
+    chance = jump._log_chance_of_set
+    monkeypatch.setattr(jump, "_log_chance_of_set", lambda *x: chance(*x) + np.log(error))
+    draws = run(CASES["four words"], 3000, np.random.default_rng(1), MANY_JUMPS)
+    assert compare(CASES["four words"], draws).passed == (error == 1)

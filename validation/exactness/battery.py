@@ -31,6 +31,9 @@ def _enumeration(as_printed: bool) -> Trials:
     for name in ("four words", GENERAL, "forced words"):
         draws = enumeration.run(CASES[name], 3000, _rng(), as_printed=as_printed)
         yield name, enumeration.compare(CASES[name], draws).passed
+    case = CASES["four words"]
+    draws = enumeration.run(case, 3000, _rng(), enumeration.MANY_JUMPS, as_printed=as_printed)
+    yield "many jumps", enumeration.compare(case, draws).passed
 
 
 def _invariance(test: Any, trials: list[tuple[str, str, int]], as_printed: bool) -> Trials:

@@ -6,11 +6,13 @@ import numpy as np
 from scipy import stats
 
 from custom_steps.kernels.state import Array
+from custom_steps.sampler import JUMPS
 from validation.exactness import oracle
 from validation.exactness.model import Model, Prior, States, position
 from validation.exactness.statistics import Verdict, indicators, judge, summaries
 from validation.exactness.updates import draw_with_more_merges
 
+MANY_JUMPS = 8
 BATCHES = 40
 RARE = 0.02  # an indicator rarer than this is too far from normal in a short run
 
@@ -59,8 +61,13 @@ CASES = {
 }  # fmt: skip
 
 
-def run(case: Case, draws: int, rng: np.random.Generator, **options: Any) -> States:
-    """The draws of one chain, after a burn-in from a fixed state."""
+def run(
+    case: Case, draws: int, rng: np.random.Generator, jumps: float = 0, **options: Any
+) -> States:
+    """The draws of one chain, after a burn-in from a fixed state.
+
+    Flips hide a fault in the jump, unless each draw adds many more `jumps`, such as `MANY_JUMPS`.
+    """
     model, words = case
     s, values = model.forced != 0, {}
     for role, prior in model.learned.items():
@@ -69,6 +76,8 @@ def run(case: Case, draws: int, rng: np.random.Generator, **options: Any) -> Sta
     rows = []
     for _ in range(100 + draws):
         draw_with_more_merges(sampler, rng)
+        if jumps:
+            sampler.jump(jumps / JUMPS, rng)
         rows.append(position(sampler))
     return States.stack(rows[100:])
 
