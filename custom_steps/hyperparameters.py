@@ -8,10 +8,9 @@ from scipy.special import betaln, xlog1py, xlogy
 
 from custom_steps.chain import Chain
 from custom_steps.kernels import concentration, splitmix
-from custom_steps.kernels.state import Array
+from custom_steps.kernels.state import TINY, Array
 
 CONCENTRATIONS = ("alpha", "beta", "gamma")
-_TINY = 1e-300  # a draw that underflows would have no logarithm
 _MINKA_RANGE = (1e-6, 1e4)  # the fixed point is 0 for an empty topic, and may be infinite
 
 
@@ -31,7 +30,7 @@ def update_probabilities(
 ) -> None:
     """Draw tau and lambda, if they are among the priors, from their conditionals."""
     draws = {
-        name: min(max(rng.beta(priors[name].a + yes, priors[name].b + no), _TINY), 1 - 2**-53)
+        name: min(max(rng.beta(priors[name].a + yes, priors[name].b + no), TINY), 1 - 2**-53)
         for name, (yes, no) in _outcomes(chain, priors).items()
     }
     if draws:
@@ -70,7 +69,7 @@ def update_concentrations(
         # A parameter with its own value for each topic is one of the copies in the total.
         tables, time = (tables, time / copies) if prior.shape else (tables.sum(), time)
         if not minka:
-            draws[name] = np.maximum(rng.standard_gamma(prior.a + tables) / (prior.b + time), _TINY)
+            draws[name] = np.maximum(rng.standard_gamma(prior.a + tables) / (prior.b + time), TINY)
         elif time:
             draws[name] = np.clip(tables / time, *_MINKA_RANGE)
     chain.set_parameters(**draws)

@@ -19,9 +19,9 @@ from custom_steps.visits import Visits
 
 ROUND = 10  # the most sweeps between two rounds of the other updates
 # In a corpus of up to SMALL tokens, alpha and beta are uncertain and mix slowest of all.
-SMALL, SMALL_ROUND = 30_000, 2  # so they are drawn after this many sweeps
+SMALL, SMALL_ROUND = 30_000, 5  # so they are drawn after this many sweeps
 FORECAST_PASSES = 6
-MERGE_SPLITS, JUMPS = 0.2, 0.05  # attempts a sweep
+MERGE_SPLITS, SMALL_MERGE_SPLITS, JUMPS = 0.2, 0.5, 0.05  # attempts a sweep
 
 
 class Sampler:
@@ -49,6 +49,12 @@ class Sampler:
         passes = 0 if as_printed else FORECAST_PASSES
         self.settings = selection.Settings(int(options.particles), passes, as_printed, tau, lam)
         self.visits = Visits.even(chain.free, chain.frequency, options.visiting)
+        self.small = len(chain.words) <= SMALL
+        self.alpha_prior = np.empty((0, chain.n_topics))  # for merge-split, if it may move alpha
+        if (alpha := learned.get("alpha")) and alpha.shape and not self.minka:
+            self.alpha_prior = np.array(
+                [np.full(alpha.shape, x) for x in (alpha.a, alpha.b)], float
+            )
         self.tally: Counter[str] = Counter()
 
     def rounds(self) -> list[int]:
@@ -58,7 +64,7 @@ class Sampler:
     def draw(self, rng: np.random.Generator, tuning: bool = False) -> None:
         """Make one draw's updates. Minka's are not invariant, and are made only while tuning."""
         moving = bool(self.learned.keys() & CONCENTRATIONS) and (tuning or not self.minka)
-        small = moving and not self.minka and len(self.chain.words) <= SMALL
+        small = moving and not self.minka and self.small
         for sweeps in self.rounds():
             for part in _parts(sweeps, SMALL_ROUND if small else ROUND):
                 self.sweep(part, rng)
@@ -93,9 +99,14 @@ class Sampler:
         """Try the merge-split moves that are due for this many sweeps."""
         chain = self.chain
         wanted = self.options.merge_split and chain.n_topics > 1
-        if wanted and (attempts := rng.poisson(MERGE_SPLITS * sweeps)):
-            accepted = merge_split.update(chain.tokens, chain.counts, chain.priors, attempts, rng)
+        rate = SMALL_MERGE_SPLITS if self.small else MERGE_SPLITS
+        if wanted and (attempts := rng.poisson(rate * sweeps)):
+            accepted, alpha = merge_split.update(
+                chain.tokens, chain.counts, chain.priors, self.alpha_prior, attempts, rng
+            )
             self.tally["merge_splits"] += accepted
+            if accepted and len(self.alpha_prior):
+                chain.set_parameters(alpha=alpha[0])
 
     def jump(self, sweeps: float, rng: np.random.Generator) -> None:
         """Try the jumps to or from a lone informative word that are due for this many sweeps."""

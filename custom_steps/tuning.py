@@ -10,13 +10,11 @@ import numpy as np
 
 from custom_steps.chain import Chain
 from custom_steps.kernels.state import Array
-from custom_steps.sampler import ROUND, SMALL, Sampler
+from custom_steps.sampler import Sampler
 
 WARM_UP = 30  # sweeps before the selector and the hyperparameters first move
 DISTRUSTED = -10.0  # prior log-odds under which a common word is reset however it is spread
 CLUSTERED = 2.0  # the dispersion over documents above which a word may be topical
-RESTARTS, RESTART_ROUNDS = 8, 20  # in a small corpus, halfway through tuning
-LONG_TUNING = 1000  # sweeps: a shorter tuning makes no restarts
 SPARSE = {"alpha": 0.1, "beta": 0.01}  # held during the warm-up, so that topics take shape
 
 
@@ -39,35 +37,12 @@ def draw(sampler: Sampler, index: int, n_tune: int, rng: np.random.Generator) ->
         begin(sampler, rng)
     if index == n_tune // 2:
         visits.forget()
-        fresh = sampler.options.merge_split and sampler.options.start != "point"
-        if fresh and len(chain.words) <= SMALL and n_tune * sampler.options.sweeps >= LONG_TUNING:
-            restart(sampler, rng)
     sampler.draw(rng, tuning=True)
     if index + 1 in (n_tune * 3 // 4, n_tune):
         most = 1 / max(sampler.rounds())
         visits.adapt(chain.free, chain.frequency, sampler.options.visiting, most)
     if index + 1 == n_tune:
         visits.forget()
-
-
-def restart(sampler: Sampler, rng: np.random.Generator) -> None:
-    """Grow topics from random labels several times, and keep the best, or the present ones.
-
-    Two like topics can merge in a way that merge-split seldom undoes. The selector and the priors
-    are held, so that the log joints compare.
-    """
-    chain, candidates = sampler.chain, []
-    for attempt in range(1 + RESTARTS):
-        if attempt:
-            chain.scatter(chain.counts.s, rng)
-        log_joints = []
-        for done in range(RESTART_ROUNDS):
-            sampler.sweep(ROUND, rng)
-            sampler.merge_split(ROUND, rng)
-            if done >= RESTART_ROUNDS // 2:
-                log_joints.append(chain.log_joint())
-        candidates.append((np.mean(log_joints), chain.counts))
-    _, chain.counts = max(candidates, key=lambda candidate: candidate[0])
 
 
 def suspects(chain: Chain) -> Array:

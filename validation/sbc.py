@@ -66,7 +66,7 @@ class Case:
 EXAMPLES = ("hierarchical", "word_features", "prevalence")
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
-    "learned": Case(full_size, 1000, {"max_spacing": 300}),
+    "learned": Case(full_size, 1000, {"max_spacing": 50}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
 } | {name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": 100}) for name in EXAMPLES}

@@ -4,24 +4,22 @@ Gibbs sampling cannot leave a state where one topic covers two themes while two 
 For topics (a, b, c), this move merges c into b and then splits a between a and c. The move for
 (b, a, c) undoes it. With a = b, it deals the tokens of b and c out afresh.
 
-A split is proposed by sequential allocation: documents come in random order, and each token
-chooses by equation 5 given those before it. Its weight is joint(split) / (joint(merged) q(split)),
-and the acceptance ratio is the new split's weight over the current one's, times the ratio of the
-chances of choosing the pairs to merge.
+The acceptance ratio is the new split's weight over the current one's, times the ratio of the
+chances of choosing the pairs to merge. Where each topic learns its own alpha, that is merged and
+split too, or it would hold the topics to their present sizes.
 """
 
 import numpy as np
 
+from custom_steps.kernels.allocation import DOC, TOKEN, WORD, Split, allocate, gather
 from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.joint import multiply
 from custom_steps.kernels.state import (
+    TINY,
     Array,
     Counts,
     Priors,
     Tokens,
     count_token,
-    row,
-    shuffle,
     topic_totals,
 )
 
@@ -29,73 +27,10 @@ EASY_LOSS = 20.0  # nats: pairs that merge for less are all about as likely to b
 
 
 @kernel
-def _pool(tokens: Tokens, counts: Counts, a: int, b: int, rng: np.random.Generator) -> Array:
-    """The (token, word, document) of topics a and b, in an order that ignores which is which."""
-    docs = np.arange(len(counts.n_d))
-    shuffle(docs, rng)
-    first, placed, size = np.empty_like(docs), np.zeros_like(docs), 0
-    for d in docs:
-        first[d] = size
-        size += counts.n_dk[d, a] + (counts.n_dk[d, b] if b != a else 0)
-
-    pool = np.empty((size, 3), np.uint32)
-    found = np.empty(size + 1, np.uint32)
-    for j in range(len(counts.s)):
-        if counts.n_kj[j, a] or counts.n_kj[j, b]:
-            n_found = 0
-            for i in range(tokens.start[j], tokens.start[j + 1]):
-                found[np.uint64(n_found)] = i
-                n_found += (counts.z[np.uint64(i)] == a) | (counts.z[np.uint64(i)] == b)
-            for i in found[:n_found]:
-                # Shuffle within the document as its tokens arrive.
-                d = tokens.doc[i]
-                end, place = first[d] + placed[d], first[d] + int(rng.random() * (placed[d] + 1))
-                pool[end, 0], pool[end, 1], pool[end, 2] = pool[place, 0], pool[place, 1], d
-                pool[place, 0], pool[place, 1] = i, j
-                placed[d] += 1
-    return pool
-
-
-@kernel
-def _allocate(
-    pool: Array,
-    labels: Array,
-    replay: bool,
-    priors: Priors,
-    B: Array,
-    a: int,
-    c: int,
-    n_words: int,
-    rng: np.random.Generator,
-) -> float:
-    """Split the pool between a and c into ``labels``, or replay them. Returns the log weight."""
-    n_j = np.zeros((n_words, 2), np.int32)
-    n_a = n_c = n_da = n_dc = 0
-    log_part, product = 0.0, 1.0
-    for t in range(len(pool)):
-        j, d = pool[t, 1], pool[t, 2]
-        if t and d != pool[t - 1, 2]:
-            n_da = n_dc = 0
-        by_doc, by_word = row(priors.alpha, d), row(priors.beta, j)
-        document_a, word_a = n_da + priors.alpha[by_doc, a], n_j[j, 0] + priors.beta[by_word, a]
-        document_c, word_c = n_dc + priors.alpha[by_doc, c], n_j[j, 1] + priors.beta[by_word, c]
-        weight_a = document_a * word_a / (n_a + B[a])
-        weight_c = document_c * word_c / (n_c + B[c])
-        merged = (document_a + n_dc) * (word_a + n_j[j, 1]) / (n_a + n_c + B[a])
-        log_part, product = multiply(log_part, product, (weight_a + weight_c) / merged)
-
-        to_c = labels[t] == c if replay else rng.random() * (weight_a + weight_c) < weight_c
-        labels[t] = c if to_c else a
-        n_j[j, np.uint8(to_c)] += 1
-        n_a, n_da, n_c, n_dc = n_a + 1 - to_c, n_da + 1 - to_c, n_c + to_c, n_dc + to_c
-    return log_part + np.log(product)
-
-
-@kernel
 def _labels(counts: Counts, pool: Array) -> Array:
     labels = np.empty(len(pool), np.uint16)
     for t in range(len(pool)):
-        labels[t] = counts.z[pool[t, 0]]
+        labels[t] = counts.z[pool[t, TOKEN]]
     return labels
 
 
@@ -112,7 +47,7 @@ def _choose_pair(chance: Array, u: float) -> tuple[int, int]:
 @kernel(allocates=False)
 def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
     for t in range(len(pool)):
-        i, j, d = pool[t, 0], pool[t, 1], pool[t, 2]
+        i, j, d = pool[t, TOKEN], pool[t, WORD], pool[t, DOC]
         count_token(counts, d, j, counts.z[i], -1)
         counts.z[i] = labels[t]
         count_token(counts, d, j, counts.z[i], 1)
@@ -143,22 +78,61 @@ def pair_probabilities(counts: Counts) -> Array:
     return chance / chance.sum()
 
 
+@kernel(allocates=False)
+def _move_alpha(alpha: Array, prior: Array, a: int, b: int, c: int, share: float) -> float:
+    """Add alpha_c to alpha_b, then give c this share of alpha_a, in place.
+
+    Returns the log of the priors' ratio times the Jacobian.
+    """
+    log_ratio = -_log_prior(alpha, prior) - np.log(alpha[b] + alpha[c])
+    alpha[b] += alpha[c]
+    whole = alpha[a]
+    alpha[a], alpha[c] = whole * (1 - share), whole * share
+    if min(alpha[a], alpha[c]) < TINY:
+        return -np.inf
+    return log_ratio + _log_prior(alpha, prior) + np.log(whole)
+
+
+@kernel(allocates=False)
+def _log_prior(alpha: Array, prior: Array) -> float:
+    total = 0.0
+    for k in range(len(alpha)):
+        total += (prior[0, k] - 1) * np.log(alpha[k]) - prior[1, k] * alpha[k]
+    return total
+
+
 @kernel
 def update(
-    tokens: Tokens, counts: Counts, priors: Priors, attempts: int, rng: np.random.Generator
-) -> int:
-    """Make this many attempts, and return how many were accepted."""
+    tokens: Tokens,
+    counts: Counts,
+    priors: Priors,
+    alpha_prior: Array,
+    attempts: int,
+    rng: np.random.Generator,
+) -> tuple[int, Array]:
+    """Make this many attempts. Returns how many were accepted, and the table of alpha.
+
+    ``alpha_prior`` has the shapes and the rates of alpha's Gamma priors, or no rows to hold alpha.
+    """
     B, n_topics, n_words = topic_totals(counts.s, priors.beta), len(counts.n_k), len(counts.s)
+    alpha, pools_alpha = priors.alpha, len(alpha_prior) > 0
     chance, accepted = pair_probabilities(counts), 0
     for _ in range(attempts):
         b, c = _choose_pair(chance, rng.random())
-        a = (c + 1 + int(rng.random() * (n_topics - 1))) % n_topics
-        merging = _pool(tokens, counts, b, c, rng)
-        splitting = merging if a == b else _pool(tokens, counts, a, a, rng)
+        step, share = divmod(rng.random() * (n_topics - 1), 1.0)  # both uniform, and independent
+        a = (c + 1 + int(step)) % n_topics
+        new_alpha, log_ratio = alpha, -np.log(chance[b, c])
+        if pools_alpha:
+            new_alpha = alpha.copy()
+            log_ratio += _move_alpha(new_alpha[0], alpha_prior, a, b, c, share)
+
+        merging = gather(tokens, counts, b, c, rng)
+        splitting = merging if a == b else gather(tokens, counts, a, a, rng)
         current, proposed = _labels(counts, merging), _labels(counts, splitting)
-        log_ratio = _allocate(splitting, proposed, False, priors, B, a, c, n_words, rng)
-        log_ratio -= _allocate(merging, current, True, priors, B, b, c, n_words, rng)
-        log_ratio -= np.log(chance[b, c])
+        new = Split(a, c, new_alpha, priors.beta, B, pools_alpha)
+        old = Split(b, c, alpha, priors.beta, B, pools_alpha)
+        log_ratio += allocate(splitting, proposed, False, new, n_words, rng)
+        log_ratio -= allocate(merging, current, True, old, n_words, rng)
 
         # The reverse move's chance of choosing (a, c) is under 1, and is found only if it matters.
         threshold = -rng.standard_exponential()
@@ -167,8 +141,8 @@ def update(
             _relabel(counts, splitting, proposed)
             reverse = pair_probabilities(counts)
             if threshold < log_ratio + np.log(reverse[a, c]):
-                chance, accepted = reverse, accepted + 1
+                alpha, chance, accepted = new_alpha, reverse, accepted + 1
             else:
                 _relabel(counts, splitting, np.full_like(proposed, a))
                 _relabel(counts, merging, current)
-    return accepted
+    return accepted, alpha

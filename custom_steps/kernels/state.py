@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from custom_steps.kernels.jit import kernel
 
 Array = NDArray[Any]
+TINY = 1e-300  # the least value of a learned hyperparameter: 0 would have no logarithm
 
 
 class Tokens(NamedTuple):

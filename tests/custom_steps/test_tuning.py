@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import vslda_ppl as vs
-from custom_steps import Chain, Options, Sampler, tuning
+from custom_steps import Chain, tuning
 
 
 def new_chain(corpus, n_topics, logit_offset=0):
@@ -20,18 +20,3 @@ def test_the_reset_spares_a_clustered_word_unless_the_prior_is_against_it(logit_
     corpus = vs.Corpus.from_counts(counts, ["even", "clustered", *"abcdefghijklmnopqrst"])
     suspects = tuning.suspects(new_chain(corpus, 2, logit_offset))
     assert list(corpus.vocabulary[suspects & (corpus.word_counts > 20)]) == reset
-
-
-def test_restarts_undo_a_merger_and_keep_the_selector(monkeypatch):
-    monkeypatch.setattr("custom_steps.sampler.MERGE_SPLITS", 0)
-    subjects = np.repeat(np.arange(3), 20)
-    corpus = vs.Corpus.from_counts(10 * np.eye(3, dtype=int)[subjects].repeat(3, 1), [*"abcdefghi"])
-    chain, rng = new_chain(corpus, 3), np.random.default_rng(0)
-    merged = np.where(subjects < 2, 1, 2 + np.arange(60) % 2)
-    chain.set_position(np.ones(9), merged.repeat(corpus.lengths))
-    sampler = Sampler(chain, {}, Options())
-    sampler.sweep(200, rng)
-    assert chain.counts.n_k.max() > 1100
-    tuning.restart(sampler, rng)
-    assert chain.counts.n_k.max() < 650
-    assert chain.counts.s.all()

@@ -55,11 +55,14 @@ BUGS = {
         "kernels/selection.py", {" + log_widening(counts.n_k, B, beta, spare)": ""}
     ),
     "Merged topic weighed with the other's B_k": Bug(
-        "kernels/merge_split.py", {"n_a + n_c + B[a]": "n_a + n_c + B[c]"}
+        "kernels/allocation.py", {"n_a + n_c + B[a]": "n_a + n_c + B[c]"}
     ),
     "Choice of pair dropped from merge-split": Bug(
         "kernels/merge_split.py",
-        {"log_ratio -= np.log(chance[b, c])": "", " + np.log(reverse[a, c])": ""},
+        {"-np.log(chance[b, c])": "0.0", " + np.log(reverse[a, c])": ""},
+    ),
+    "Jacobian dropped from merge-split's move of alpha": Bug(
+        "kernels/merge_split.py", {" - np.log(alpha[b] + alpha[c])": "", " + np.log(whole)": ""}
     ),
     "Choice of word dropped from the jump": Bug("jump.py", {" - np.log(chances[lone].item())": ""}),
     "Table counts off by one customer": Bug(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
-from custom_steps.kernels import merge_split, selection
+from custom_steps.kernels import allocation, selection
 from custom_steps.kernels.state import Array, topic_totals
 from validation.exactness import oracle
 from validation.exactness.enumeration import batch_means_test
@@ -101,9 +101,10 @@ def split_error(model: Model, state: States, a: int, c: int, density: Density) -
     tokens = np.flatnonzero(np.isin(state.z, (a, c)))
     splits = relabellings(state, tokens, np.array([a, c]))
     pool = np.column_stack([tokens, state.w[tokens], model.documents[tokens]]).astype(np.uint32)
-    rest = chain.priors, topic_totals(chain.counts.s, chain.priors.beta), a - 1, c - 1
+    alpha, beta = chain.priors.alpha, chain.priors.beta
+    split = allocation.Split(a - 1, c - 1, alpha, beta, topic_totals(chain.counts.s, beta), False)
     log_weights = [
-        merge_split._allocate(pool, z[tokens].astype(np.uint16) - 1, True, *rest, len(state.s), rng)
+        allocation.allocate(pool, z[tokens].astype(np.uint16) - 1, True, split, len(state.s), rng)
         for z in splits.z
     ]
     log_p = density(splits)  # the first is the merged state

@@ -33,6 +33,11 @@ _LARGE = Model([40] * 15, 20, 3, alpha=0.7, beta=0.5, tau=0.9, lam=0.7)
 MODELS = {
     "learned": _LEARNED,
     "symmetric": replace(_LEARNED, alpha=Prior(2.0, 3.0), forced_words={}),
+    "unequal priors": replace(
+        _LEARNED, alpha=Prior(np.array([1.0, 2, 5]), np.array([4.0, 1, 8]), (3,))
+    ),
+    # Short documents that share their few words, so that a batch could hold a word many times.
+    "few words": Model([1] * 16, 3, 3, beta=0.05, tau=0.9, lam=0.7),
     "general": Model(
         [5, 0, 7, 3, 6], 6, 3, alpha=_uneven(0.1, 2, 5, 3), beta=_uneven(0.1, 2, 3, 6),
         gamma=_uneven(0.2, 3, 6), tau=_uneven(0.4, 0.9, 5), logit_offset=np.linspace(-1, 1, 6),
@@ -52,6 +57,8 @@ _SMALL = [
     *(("learned", update) for update in UPDATES if update != "jump"),  # it has forced words
     *(("general", update) for update in ("sweep", "select", "merge_split", "jump")),
     *(("symmetric", update) for update in ("concentrations", "jump")),
+    ("unequal priors", "merge_split"),
+    ("few words", "sweep"),
 ]
 GEWEKE = [*((model, update, 200) for model, update in _SMALL), ("diffuse", "merge_split", 100)]
 GANDY_SCOTT = [

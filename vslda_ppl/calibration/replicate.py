@@ -22,7 +22,7 @@ from vslda_ppl.sampling.running import model_steps, sample
 PILOT_DRAWS = 100
 MEASURABLE = 8  # the longest autocorrelation time, in its own draws, that a pilot is trusted with
 GROWTH = 4  # each pilot is this many times as long as the last
-SETTLING = 20  # tuning draws, at the new spacing, with which a chain continues
+SETTLING = 400  # sweeps of tuning, at the new spacing, with which a chain continues
 
 Values = dict[str, np.ndarray]
 Outcome = dict[str, Any]
@@ -121,7 +121,7 @@ class Replicator:
         keywords = {"tune": self.plan.tune, **self.plan.sampler}
         if start is not None:
             keywords |= {"initvals": start, "start": "point", "reset": False}
-            keywords |= {} if self.steps else {"tune": SETTLING}
+            keywords |= {} if self.steps else {"tune": math.ceil(SETTLING / spacing)}
         for step, state in zip(self.steps, self.fresh, strict=True):
             step.sampling_state = state
         with self.simulator.model:
