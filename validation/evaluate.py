@@ -5,10 +5,8 @@
 Every part splits the development documents; none reads the reserved tenth.
 """
 
-from collections.abc import Callable
 from functools import partial
 from itertools import combinations
-from time import process_time
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ import pandas as pd
 
 import vslda_ppl as vs
 from validation import corpora, peers
-from validation.study import Options, Outcome, new_parser, run_parts
+from validation.study import Options, Outcome, new_parser, run_parts, timed
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.evaluation import log_likelihoods, proportions
 
@@ -54,16 +52,6 @@ def _score(trained: peers.Trained, test: Corpus, **keywords: Any) -> vs.HeldOut:
     return vs.score_topics(
         trained.topics, trained.alpha, test, vocabulary=test.vocabulary, **keywords
     )
-
-
-def _timed(function: Callable[[], Any], calls: int = 3) -> tuple[Any, float]:
-    """A result, and the median processor seconds of a call."""
-    seconds = []
-    for _ in range(calls):
-        start = process_time()
-        result = function()
-        seconds.append(process_time() - start)
-    return result, float(np.median(seconds))
 
 
 def check_mallet(options: Options) -> Outcome:
@@ -247,10 +235,10 @@ def _race_tomotopy(train: Corpus, test: Corpus, settings: peers.Settings) -> dic
     trained = peers.tomotopy(train, settings)
     test = test.take(~test.empty)
     documents = [trained.model.make_doc(tokens) for tokens in peers.token_lists(test)]
-    (theirs, _), their_time = _timed(lambda: trained.model.infer(documents, workers=1), 1)
+    (theirs, _), their_time = timed(partial(trained.model.infer, documents, workers=1))
     seen = trained.topics * (train.word_counts > 0)  # tomotopy passes over the other words
     infer = partial(proportions, test.words, test.offsets, seen, trained.alpha)
-    ours, our_time = _timed(infer)
+    ours, our_time = timed(infer, 3)
     reference = infer(particles=64, sweeps=20, random_seed=1)
     return {
         "transform_ns": 1e9 * our_time / test.n_tokens,
@@ -265,11 +253,11 @@ def _race_mallet(train: Corpus, test: Corpus, settings: peers.Settings) -> dict[
     trained = peers.mallet(train, settings)
     _, seconds = peers.mallet_left_to_right(trained, test, 16, False, 6)
     score = partial(log_likelihoods, test.words, test.offsets, trained.topics, trained.alpha)
-    _, our_time = _timed(partial(score, method="left-to-right", particles=16))
+    _, our_time = timed(partial(score, method="left-to-right", particles=16), 3)
     return {
         "left_to_right_ns": 1e9 * our_time / test.n_tokens,
         "times_mallet": float(np.median(seconds[3:])) / our_time,
-        "weighted_ns": 1e9 * _timed(score)[1] / test.n_tokens,
+        "weighted_ns": 1e9 * timed(score, 3)[1] / test.n_tokens,
     }
 
 

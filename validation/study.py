@@ -5,6 +5,8 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
+from time import process_time
 from typing import Any
 
 import pandas as pd
@@ -19,6 +21,16 @@ class Outcome:
 
     rows: list[dict[str, Any]] = field(default_factory=list)
     checks: dict[str, bool] = field(default_factory=dict)
+
+
+def timed[T](function: Callable[[], T], calls: int = 1) -> tuple[T, float]:
+    """A result, and the median processor seconds of a call."""
+    seconds = []
+    for _ in range(calls):
+        started = process_time()
+        result = function()
+        seconds.append(process_time() - started)
+    return result, median(seconds)
 
 
 def new_parser(study: str, about: str | None, parts: Mapping[str, Any]) -> argparse.ArgumentParser:

@@ -85,10 +85,11 @@ def _move_alpha(alpha: Array, prior: Array, a: int, b: int, c: int, share: float
     Returns the log of the priors' ratio times the Jacobian.
     """
     log_ratio = -_log_prior(alpha, prior) - np.log(alpha[b] + alpha[c])
+    least = min(alpha[b], alpha[c])
     alpha[b] += alpha[c]
     whole = alpha[a]
     alpha[a], alpha[c] = whole * (1 - share), whole * share
-    if min(alpha[a], alpha[c]) < TINY:
+    if min(least, alpha[a], alpha[c]) < 2 * TINY:  # TINY stands for all smaller values, too
         return -np.inf
     return log_ratio + _log_prior(alpha, prior) + np.log(whole)
 
@@ -136,7 +137,7 @@ def update(
 
         # The reverse move's chance of choosing (a, c) is under 1, and is found only if it matters.
         threshold = -rng.standard_exponential()
-        if threshold < log_ratio:
+        if threshold < log_ratio < np.inf:  # a weight that underflows forbids both directions
             _relabel(counts, merging, np.full_like(current, b))
             _relabel(counts, splitting, proposed)
             reverse = pair_probabilities(counts)

@@ -27,11 +27,21 @@ ROWS = 7
 # A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
 # outvote the labels already drawn, and log weights would spread several times as widely.
 TRUST = 0.4
+AHEAD = 12  # tokens between asking for a document's counts and reading them
 
 
 @kernel(inline="always")
 def _row(table: Array, index: int) -> Row:
     return pointer(table, row(table, index) * table.shape[1])
+
+
+@kernel(inline="always")
+def _fetch_ahead(counts: Counts, docs: Array, t: int) -> None:
+    """Ask for a coming token's document, which in a large corpus is seldom in the cache."""
+    d = docs[min(t + AHEAD, len(docs) - 1)]
+    lanes.prefetch(pointer(counts.n_d, 0), d)
+    for k in range(0, counts.n_dk.shape[1] + WIDTH, 2 * WIDTH):
+        lanes.prefetch(_row(counts.n_dk, d), k)
 
 
 @kernel(allocates=False)
@@ -54,7 +64,8 @@ def forecast(
             estimate = (load(expected, k) + load(beta, k)) / (load(expected, k) + load(totals, k))
             store(phi, k, estimate if done else splat(1))
             store(expected, k, splat(0))
-        for d in docs:
+        for t, d in enumerate(docs):
+            _fetch_ahead(counts, docs, t)
             n_doc, alpha, sums = _row(counts.n_dk, d), _row(priors.alpha32, d), splat(0)
             for k in range(0, width, WIDTH):
                 store(weight, k, (load(n_doc, k) + load(alpha, k)) * load(phi, k))
@@ -90,6 +101,7 @@ def log_weight(
     trust = TRUST / (len(docs) * np.sqrt(len(docs)))
     log_part, product, refresh_at = 0.0, 1.0, len(docs)
     for t, d in enumerate(docs):
+        _fetch_ahead(counts, docs, t)
         to_come = len(docs) - 1 - t
         if to_come <= refresh_at or as_printed:
             refresh_at = to_come - 1 - to_come // 16

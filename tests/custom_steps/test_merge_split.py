@@ -1,8 +1,9 @@
-"""Merge-split's reach. Its exactness is tested with the other updates."""
+"""Merge-split's reach, and its extremes. Its invariance is tested with the other updates."""
 
 import numpy as np
 import pytest
 
+from custom_steps.kernels.state import TINY
 from validation.exactness.model import Model, Prior, States
 
 
@@ -24,3 +25,24 @@ def test_two_like_topics_that_were_merged_come_apart(alpha):
     n_kj = sampler.chain.n_kj
     assert len({n_kj[:, j].argmax() for j in (3, 4, 5)}) == 3
     assert n_kj[:, 5].max() > 0.9 * n_kj[:, 5].sum()
+
+
+@pytest.mark.parametrize("prior", [1e-170, 1e-300])
+def test_weights_that_underflow_are_not_accepted(prior):
+    words, labels = np.repeat([0, 2, 1, 2], [60, 1, 30, 30]), np.repeat([1, 2], [61, 60])
+    model = Model([61, 60], 3, 3, alpha=prior, beta=prior)
+    sampler = model.sampler(States(words, np.ones(3, bool), labels, {}))
+    rng, first = np.random.default_rng(0), sampler.chain.log_joint()
+    for _ in range(1000):
+        sampler.merge_split(2, rng)
+        assert sampler.chain.log_joint() > first - 40
+
+
+def test_an_alpha_at_its_floor_is_not_taken_for_a_density():
+    """Half of this prior lies under the floor, where a topic can hold no token."""
+    model = Model([1, 1], 1, 3, alpha=Prior(np.array([2, 0.001, 0.001]), 1.0, (3,)))
+    alpha, rng = np.array([1, TINY, TINY]), np.random.default_rng(0)
+    state = States(np.zeros(2, int), np.ones(1, bool), np.ones(2, int), {"alpha": alpha})
+    sampler = model.sampler(state)
+    sampler.merge_split(2000, rng)
+    assert (sampler.chain.parameters["alpha"] == alpha).all()

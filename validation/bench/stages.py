@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -13,18 +14,13 @@ import vslda_ppl as vs
 from custom_steps.step import VsLDAStep
 from validation import corpora, reading
 from validation.bench.startup import clocked
-from validation.study import Options, Outcome
+from validation.study import Options, Outcome, timed
 from vslda_ppl.sampling import running
 from vslda_ppl.sampling.recorder import Recorder
 
 N_TOPICS, DRAWS = 50, 4
 NEW_TOKENS = 50_000  # about this many are transformed and scored
 SHORT: dict[str, Any] = {"tune": 0, "draws": DRAWS, "cores": 1}
-
-
-def _timed[T](function: Callable[..., T], *arguments: Any, **keywords: Any) -> tuple[T, float]:
-    started = process_time()
-    return function(*arguments, **keywords), process_time() - started
 
 
 def _texts(path: Path, corpus: vs.Corpus) -> list[str]:
@@ -40,7 +36,7 @@ def _plain_sampling(model: pm.Model, seed: int) -> dict[str, float]:
     keywords = SHORT | {"chains": 1, "quiet": True, "compute_convergence_checks": False}
     keywords |= {"vslda": {"sweeps": 1}, "callback": lambda **_: stamps.append(process_time())}
     with clocked(VsLDAStep, "step") as steps:
-        _, whole = _timed(pm.sample, model=model, random_seed=seed, **keywords)
+        _, whole = timed(partial(pm.sample, model=model, random_seed=seed, **keywords))
     a_draw = (stamps[-1] - stamps[0] - sum(steps[1:])) / (DRAWS - 1)
     return {"pm.sample, set-up": whole - sum(steps) - DRAWS * a_draw, "pm.sample, a draw": a_draw}
 
@@ -53,7 +49,7 @@ def _our_sampling(model: pm.Model, seed: int) -> tuple[vs.Fit, dict[str, float]]
         clocked(Recorder, "step") as draws,
         clocked(running, "align") as matching,
     ):
-        fit, whole = _timed(vs.sample, model, random_seed=seed, **keywords)
+        fit, whole = timed(partial(vs.sample, model, random_seed=seed, **keywords))
     return fit, {
         "vs.sample, set-up": whole - sum(draws) - sum(matching),
         "vs.sample, a draw": (sum(draws) - sum(steps)) / len(draws),
@@ -63,12 +59,12 @@ def _our_sampling(model: pm.Model, seed: int) -> tuple[vs.Fit, dict[str, float]]
 
 def time_stages(path: Path, folder: Path, seed: int) -> dict[str, float]:
     """Take a file through every stage, writing into `folder`. Sizes come first, then seconds."""
-    corpus, seconds = _timed(vs.read_corpus, path)
+    corpus, seconds = timed(partial(vs.read_corpus, path))
     new = corpus.take(corpus.offsets[:-1] < NEW_TOKENS)
     row = {"tokens": corpus.n_tokens, "words": corpus.n_words, "new tokens": new.n_tokens}
     tokenising = reading.speed(_texts(path, corpus), repeats=1)
     times = {"reading": seconds, "tokenising": tokenising.pop("from_texts"), **tokenising}
-    model, times["build_model"] = _timed(vs.build_model, corpus, N_TOPICS)
+    model, times["build_model"] = timed(partial(vs.build_model, corpus, N_TOPICS))
     times |= _plain_sampling(model, seed)
     fit, sampling = _our_sampling(model, seed)
     later: dict[str, Callable[[], Any]] = {
@@ -79,7 +75,7 @@ def time_stages(path: Path, folder: Path, seed: int) -> dict[str, float]:
         "loading": lambda: vs.load(folder / "fit.nc"),
         "the report": lambda: vs.write_report(fit, folder / "report.html", overwrite=True),
     }
-    return row | times | sampling | {stage: _timed(run)[1] for stage, run in later.items()}
+    return row | times | sampling | {stage: timed(run)[1] for stage, run in later.items()}
 
 
 def check_stages(options: Options) -> Outcome:
