@@ -94,7 +94,7 @@ class Chain:
         n_documents = len(self.lengths)
         self.counts = Counts(
             s=np.array(s, bool),
-            z=np.empty(len(self.words), np.uint16),
+            z=np.empty(len(self.words), np.min_scalar_type(self.n_topics)),
             n_dk=lanes.table(n_documents, self.n_topics, np.int32),
             n_kj=lanes.table(self.n_words, self.n_topics, np.int32),
             n_d=np.zeros(n_documents, np.int32),

@@ -122,13 +122,13 @@ def update(
     log_ratios, spare, longest = np.empty(len(visits)), np.empty((2, len(B))), 0
     for j in visits:
         longest = max(longest, tokens.start[j + 1] - tokens.start[j])
-    room = np.empty((4, longest), np.int32)
+    places, topics = np.empty((2, longest), np.int32), np.empty((2, longest), z.dtype)
 
     for visit, j in enumerate(visits):
         was_on = s[j]
         beta, gamma = priors.beta[row(priors.beta, j)], priors.gamma[row(priors.gamma, j)]
         f = tokens.start[j + 1] - tokens.start[j]
-        order, docs, labels, kept = room[0, :f], room[1, :f], room[2, :f], room[3, :f]
+        order, docs, labels, kept = places[0, :f], places[1, :f], topics[0, :f], topics[1, :f]
         _gather(tokens, z, j, order, docs, labels, kept, rng)
 
         # Take the word out of both classes. Where that cancels most of a total, add it up afresh.

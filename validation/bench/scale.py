@@ -1,6 +1,7 @@
 """Time and memory as the corpus grows. Each measurement has a process of its own."""
 
 import multiprocessing
+import pickle
 import resource
 import sys
 import tempfile
@@ -34,21 +35,31 @@ def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.submit(function, *arguments).result()
 
 
-def _ours(n_tokens: int) -> dict[str, float]:
+def _generate(n_tokens: int, path: Path) -> None:
+    """Apart from the measurements, which would otherwise count or reuse its scratch memory."""
+    path.write_bytes(pickle.dumps(generated_corpus(n_tokens // LENGTH)))
+
+
+def _load(path: Path) -> vs.Corpus:
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+def _ours(path: Path) -> dict[str, float]:
     """One default chain, with results. The corpus, 4 bytes a token, is counted too."""
     warm_up()
     libraries = psutil.Process().memory_info().rss
-    corpus = generated_corpus(n_tokens // LENGTH)
+    corpus = _load(path)
     _, seconds = timed_fit(corpus, TOPICS, chains=1, cores=1, tune=0, draws=2, start="informative")
     # n_dk and n_kj, and their running means: theta, phi and its square.
     tables = 4 * TOPICS * (2 * corpus.n_documents + 3 * corpus.n_words)
     used = _peak() - libraries
-    return {"seconds": seconds, "bytes": used, "beyond_tables": (used - tables) / n_tokens}
+    return {"seconds": seconds, "bytes": used, "beyond_tables": (used - tables) / corpus.n_tokens}
 
 
-def _tomotopy(n_tokens: int) -> int:
+def _tomotopy(path: Path) -> int:
     """The bytes that the model adds to a process that already holds the corpus."""
-    corpus = generated_corpus(n_tokens // LENGTH)
+    corpus = _load(path)
     before = psutil.Process().memory_info().rss
     trained = peers.tomotopy(corpus, peers.Settings(TOPICS, 1))
     return psutil.Process().memory_info().rss - before if trained else 0
@@ -57,9 +68,12 @@ def _tomotopy(n_tokens: int) -> int:
 def check_scale(options: Options) -> Outcome:
     """Twenty sweeps with the selector, at K = 50, on generated corpora."""
     sizes = QUICK_SIZES if options.quick else SIZES
-    rows = [
-        {"tokens": n, **_apart(_ours, n), "tomotopy_bytes": _apart(_tomotopy, n)} for n in sizes
-    ]
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        for n in sizes:
+            _apart(_generate, n, path := Path(folder, "corpus"))
+            ours, theirs = _apart(_ours, path), _apart(_tomotopy, path)
+            rows.append({"tokens": n, **ours, "tomotopy_bytes": theirs})
     small, large = (pd.Series(row) for row in rows)
     growth = large / small
     checks = {

@@ -14,6 +14,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import flatten_steps
 from pytensor.graph.traversal import ancestors
@@ -131,6 +132,9 @@ def sample(
     }
     unsaved = {"step": step, "moves": options.get("moves"), "initvals": initvals}
     settings["unsaved"] = [name for name, given in unsaved.items() if given]
+    if initvals is None and len(methods) == 1 and step_options["start"] != "point":
+        # Nothing will read the first labels, and zeros that are never touched take no memory.
+        initvals = {parts.z_name: pt.zeros(corpus.n_tokens, parts.z_dtype)}
     with ExitStack() as stack:
         if checkpoint is not None:
             files.claim(Path(checkpoint), settings, corpus)
