@@ -69,7 +69,7 @@ CASES = {
     "learned": Case(full_size, 1000, {"max_spacing": 50}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
-} | {name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": 100}) for name in EXAMPLES}
+} | {name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": 30}) for name in EXAMPLES}
 
 
 def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibration:

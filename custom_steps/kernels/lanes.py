@@ -89,6 +89,20 @@ def load(typing: Any, start: Any, k: Any) -> Any:
 
 
 @intrinsic
+def gather(typing: Any, start: Any, k: Any, step: Any) -> Any:
+    """``start[k::step][:WIDTH]``, from a pointer to float32."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        values, at = _FLOATS(None), builder.gep(args[0], [args[1]])
+        for lane in range(WIDTH):
+            values = builder.insert_element(values, builder.load(at), _INT(lane))
+            at = builder.gep(at, [args[2]])
+        return values
+
+    return _lanes(start, types.intp, types.intp), generate
+
+
+@intrinsic
 def store(typing: Any, start: Any, k: Any, values: Any) -> Any:
     """``start[k : k + WIDTH] = values``, for a pointer to float32."""
 

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vslda_ppl.evaluation.kernels.particles import BLOCK, Particles, infer
+from vslda_ppl.evaluation.kernels.particles import infer
 from vslda_ppl.evaluation.kernels.rows import fill_rows
+from vslda_ppl.evaluation.kernels.swarm import BLOCK, Particles
 
 Method = Literal["weighted", "left-to-right"]
 Seed = int | np.random.Generator | None

@@ -104,6 +104,9 @@ def _image(figure: Figure) -> str:
     style = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "vslda"})
     with style, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s)Glyph .* missing|Matplotlib currently does not")
+        if layout := figure.get_layout_engine():  # savefig would draw the figure once more for it
+            layout.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
     encoded = base64.b64encode(_NOT_XML.sub("\ufffd", svg.getvalue()).encode())
     return f"data:image/svg+xml;base64,{encoded.decode()}"

@@ -90,9 +90,10 @@ def test_left_to_right_reaches_its_enumerated_limit(resample):
     assert z_score(values, left_to_right_limit(document, not resample)) > 8
 
 
-def test_splitting_topics_into_many_copies_changes_nothing():
-    """By the Dirichlet's aggregation property. This takes the search through several blocks."""
-    copies = {"topics": np.repeat(TOPICS, 7, axis=0), "alpha": np.repeat(ALPHA / 7, 7)}
+@pytest.mark.parametrize("n", [7, 50])
+def test_splitting_topics_into_many_copies_changes_nothing(n):
+    """By the Dirichlet's aggregation property. This takes each search through several blocks."""
+    copies = {"topics": np.repeat(TOPICS, n, axis=0), "alpha": np.repeat(ALPHA / n, n)}
     values = replicates(log_likelihoods, DOCUMENT, 1000, **{**MODEL, **copies})
     assert z_score(np.exp(values), exact(DOCUMENT)) < 4
 

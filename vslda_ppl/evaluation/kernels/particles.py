@@ -18,94 +18,22 @@ guess costs variance and never bias.
 Nothing here uses ``fastmath``: its sums differed between a fresh compilation and a cached one.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.lanes import (
     WIDTH,
-    at_most,
-    count_at_most,
     cumsum,
     get,
     load,
     pointer,
     splat,
-    store,
-    table,
 )
-from vslda_ppl.evaluation.kernels.stream import fill_uniform, restart, shuffle, uniform
+from vslda_ppl.evaluation.kernels.stream import restart, shuffle, uniform
+from vslda_ppl.evaluation.kernels.swarm import Particles, draw
 
-BLOCK = WIDTH  # topics; K is padded to whole blocks with topics of probability 0
 _EM_STEPS = 10
 _LOOK_AHEAD = 0.15  # less than 1, because the expected counts are only a guess
-
-
-class Particles(NamedTuple):
-    """P particles, a multiple of WIDTH, with their working space."""
-
-    labels: np.ndarray  # (longest document, P) uint16
-    counts: np.ndarray  # (K, P) float32: n_k, kept apart from alpha, which rounding would erase
-    weights: np.ndarray  # (P,) float64, summing to 1
-    drawn: np.ndarray  # (P,) float32: the last draw's labels
-    running: np.ndarray  # (K / BLOCK, P) float32: the last draw's running sums over blocks
-    stream: np.ndarray  # (1,) uint64
-
-    @classmethod
-    def allocate(cls, particles: int, n_topics: int, longest: int) -> "Particles":
-        """Room for at least that many particles, on documents up to ``longest`` tokens."""
-        drawn = table(1, particles, np.float32)[0]
-        return cls(
-            labels=np.empty((longest, drawn.size), np.uint16),
-            counts=table(n_topics, particles, np.float32),
-            weights=np.empty(drawn.size),
-            drawn=drawn,
-            running=table(n_topics // BLOCK, particles, np.float32),
-            stream=np.empty(1, np.uint64),
-        )
-
-
-@kernel(inline="always")
-def _term(row: Any, alpha: Any, counts: Any, k: int, size: int, p: int) -> Any:
-    """row_k * (alpha_k + n_k) of the particles from p on."""
-    return splat(row[k]) * (splat(alpha[k]) + load(counts, k * size + p))
-
-
-@kernel(allocates=False)
-def _draw(swarm: Particles, row: np.ndarray, alpha: np.ndarray) -> None:
-    """Draw a label for each particle, in proportion to row_k * (alpha_k + n_k).
-
-    Each lane of a vector is one particle, whose label is the number of running sums at or below
-    its threshold. Only the blocks of topics in which some particle stops are searched one by one.
-    """
-    n_blocks, size = swarm.running.shape
-    fill_uniform(swarm.stream, swarm.drawn)
-    counts, running = pointer(swarm.counts, 0), pointer(swarm.running, 0)
-    drawn, word, prior = pointer(swarm.drawn, 0), pointer(row, 0), pointer(alpha, 0)
-    for p in range(0, size, WIDTH):
-        total = splat(0.0)
-        for block in range(n_blocks):
-            part = splat(0.0)
-            for i in range(BLOCK):
-                part = part + _term(word, prior, counts, block * BLOCK + i, size, p)
-            total = total + part
-            store(running, block * size + p, total)
-        threshold = load(drawn, p) * total
-        label, before, searching = splat(0.0), splat(0.0), WIDTH
-        for block in range(n_blocks):
-            after = load(running, block * size + p)
-            passed = count_at_most(after - threshold, 0.0)
-            if passed == searching:
-                label = label + splat(BLOCK) * at_most(after, threshold)
-            else:
-                label = label + at_most(after, threshold)
-                part = splat(0.0)
-                for i in range(BLOCK - 1):
-                    part = part + _term(word, prior, counts, block * BLOCK + i, size, p)
-                    label = label + at_most(before + part, threshold)
-            before, searching = after, passed
-        store(drawn, p, label)
 
 
 @kernel(allocates=False)
@@ -123,7 +51,7 @@ def _sweep(swarm: Particles, words: np.ndarray, rows: np.ndarray, alpha: np.ndar
     for token in range(words.size):
         for p in range(swarm.drawn.size):
             swarm.counts[swarm.labels[token, p], p] -= np.float32(1)
-        _draw(swarm, rows[words[token]], alpha)
+        draw(swarm, rows[words[token]], alpha)
         _assign(swarm, token)
 
 
@@ -256,12 +184,12 @@ def _read(
             log_likelihood += _change_prior(swarm, old, prior, start)
         _sweep(swarm, words[:start], rows, prior)
         for token in range(start, end):
-            _draw(swarm, rows[words[token]], prior)
+            draw(swarm, rows[words[token]], prior)
             mean, uneven = _weigh(swarm, weighted)
             log_likelihood += np.log(mean / (concentration + token))
             if uneven:
                 _resample(swarm, token)
-                _draw(swarm, rows[words[token]], prior)  # so that copies part at once
+                draw(swarm, rows[words[token]], prior)  # so that copies part at once
             _assign(swarm, token)
         start = end
     return log_likelihood
