@@ -27,6 +27,7 @@ ROWS = 7
 # A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
 # outvote the labels already drawn, and log weights would spread several times as widely.
 TRUST = 0.4
+CACHED = 500_000  # the most entries of n_dk that need no fetching ahead
 
 
 @kernel(inline="always")
@@ -37,10 +38,11 @@ def _row(table: Array, index: int) -> Row:
 @kernel(inline="always")
 def _fetch_ahead(counts: Counts, docs: Array, t: int) -> None:
     """Ask for a coming token's document, which in a large corpus is seldom in the cache."""
-    d = docs[min(t + AHEAD, len(docs) - 1)]
-    lanes.prefetch(pointer(counts.n_d, 0), d)
-    for k in range(0, counts.n_dk.shape[1] + WIDTH, 2 * WIDTH):
-        lanes.prefetch(_row(counts.n_dk, d), k)
+    if counts.n_dk.size > CACHED:
+        d = docs[min(t + AHEAD, len(docs) - 1)]
+        lanes.prefetch(pointer(counts.n_d, 0), d)
+        for k in range(0, counts.n_dk.shape[1] + WIDTH, 2 * WIDTH):
+            lanes.prefetch(_row(counts.n_dk, d), k)
 
 
 @kernel(allocates=False)

@@ -105,6 +105,10 @@ def test_selector_ratios_under_extreme_priors(priors):
         assert selector_error(model, state, 0, density) < RATIO_TOLERANCE
 
 
+def test_a_sweep_keeps_up_with_a_shrinking_topic():
+    assert conditionals.lopsided_sweep(10_000, np.random.default_rng(1)).passed
+
+
 def test_merge_split_weights():
     model, words = CASES[GENERAL]
     state = States(words, np.ones(4, bool), np.array([1, 2, 3, 1, 2, 3]), {})

@@ -24,8 +24,13 @@ def generated_corpus(n_documents: int, seed: int = 0) -> vs.Corpus:
         z = np.repeat(np.tile(np.arange(TOPICS), len(labels)), labels.ravel())
         for k, topic in enumerate(topics):
             chunk[z == k] = rng.choice(WORDS, np.count_nonzero(z == k), p=topic / topic.sum())
+    return corpus_from(words)
+
+
+def corpus_from(words: np.ndarray) -> vs.Corpus:
+    """The generated corpus that has these tokens."""
     vocabulary = pd.Index([f"w{j}" for j in range(WORDS)])
-    return vs.Corpus(words, LENGTH * np.arange(n_documents + 1), vocabulary)
+    return vs.Corpus(words, np.arange(0, len(words) + 1, LENGTH), vocabulary)
 
 
 def chosen(options: Options, *usual: str) -> dict[str, vs.Corpus]:

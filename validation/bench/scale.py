@@ -1,7 +1,6 @@
 """Time and memory as the corpus grows. Each measurement has a process of its own."""
 
 import multiprocessing
-import pickle
 import resource
 import sys
 import tempfile
@@ -17,7 +16,14 @@ import psutil
 
 import vslda_ppl as vs
 from validation import corpora, peers
-from validation.bench.inputs import LENGTH, TOPICS, generated_corpus, timed_fit, warm_up
+from validation.bench.inputs import (
+    LENGTH,
+    TOPICS,
+    corpus_from,
+    generated_corpus,
+    timed_fit,
+    warm_up,
+)
 from validation.study import Options, Outcome
 
 SIZES, QUICK_SIZES = (5_000_000, 50_000_000), (500_000, 2_000_000)
@@ -37,19 +43,14 @@ def _apart(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _generate(n_tokens: int, path: Path) -> None:
     """Apart from the measurements, which would otherwise count or reuse its scratch memory."""
-    path.write_bytes(pickle.dumps(generated_corpus(n_tokens // LENGTH)))
-
-
-def _load(path: Path) -> vs.Corpus:
-    with path.open("rb") as file:
-        return pickle.load(file)
+    np.save(path, generated_corpus(n_tokens // LENGTH).words)
 
 
 def _ours(path: Path) -> dict[str, float]:
     """One default chain, with results. The corpus, 4 bytes a token, is counted too."""
     warm_up()
     libraries = psutil.Process().memory_info().rss
-    corpus = _load(path)
+    corpus = corpus_from(np.load(path))
     _, seconds = timed_fit(corpus, TOPICS, chains=1, cores=1, tune=0, draws=2, start="informative")
     # n_dk and n_kj, and their running means: theta, phi and its square.
     tables = 4 * TOPICS * (2 * corpus.n_documents + 3 * corpus.n_words)
@@ -59,7 +60,7 @@ def _ours(path: Path) -> dict[str, float]:
 
 def _tomotopy(path: Path) -> int:
     """The bytes that the model adds to a process that already holds the corpus."""
-    corpus = _load(path)
+    corpus = corpus_from(np.load(path))
     before = psutil.Process().memory_info().rss
     trained = peers.tomotopy(corpus, peers.Settings(TOPICS, 1))
     return psutil.Process().memory_info().rss - before if trained else 0
@@ -71,7 +72,7 @@ def check_scale(options: Options) -> Outcome:
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for n in sizes:
-            _apart(_generate, n, path := Path(folder, "corpus"))
+            _apart(_generate, n, path := Path(folder, "words.npy"))
             ours, theirs = _apart(_ours, path), _apart(_tomotopy, path)
             rows.append({"tokens": n, **ours, "tomotopy_bytes": theirs})
     small, large = (pd.Series(row) for row in rows)

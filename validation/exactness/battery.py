@@ -47,6 +47,7 @@ def _conditional(as_printed: bool) -> Trials:
         model, state = MODELS[name], simulate(MODELS[name], 1, _rng()).take(0)
         density = partial(oracle.log_joint, model)
         yield name, conditionals.label_frequencies(model, state, density, 10_000, _rng()).passed
+    yield "lopsided sweep", conditionals.lopsided_sweep(10_000, _rng()).passed
 
 
 def _ratios(as_printed: bool) -> Trials:

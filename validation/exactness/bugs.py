@@ -69,7 +69,7 @@ BUGS = {
         "kernels/concentration.py", {"u * (x[k] + i)": "u * (x[k] + i + 1)"}
     ),
     "Forced words counted in lambda's update": Bug(
-        "hyperparameters.py", {"chain.counts.s & chain.free": "chain.counts.s"}
+        "hyperparameters.py", {"np.count_nonzero(chain.free) - on": "chain.n_words - on"}
     ),
 }
 

@@ -60,6 +60,19 @@ def label_frequencies(
     return judge({n: stats.binomtest(x.sum(), len(x), p).pvalue for n, (x, p) in trials.items()})
 
 
+def lopsided_sweep(n_tokens: int, rng: np.random.Generator) -> Verdict:
+    """One sweep from all tokens in one topic, which then shrinks as fast as a topic can.
+
+    With one word, and one token a document, equation 5 is alpha_k whatever the other labels are.
+    """
+    shares = np.array([0.2, 0.3, 0.5])
+    model, ones = Model([1] * n_tokens, 1, 3, alpha=shares), np.ones(n_tokens, int)
+    sampler = model.sampler(States(ones - 1, np.ones(1, bool), ones, {}))
+    sampler.sweep(1, rng)
+    test = stats.chisquare(sampler.chain.counts.n_k, n_tokens * shares)
+    return judge({"sizes of the topics": test.pvalue})
+
+
 def _in(chosen: Array, labels: Array, probabilities: Array) -> tuple[Array, float]:
     return chosen[labels], probabilities[chosen].sum()
 

@@ -54,7 +54,7 @@ def _plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list):
-        return [_plain(item) for item in value]
+        return [item if isinstance(item, str) else _plain(item) for item in value]
     if isinstance(value, np.ndarray | np.bool_ | np.integer | np.float16 | np.float32):
         return _plain(value.tolist())
     for tag, (kind, to_plain, _) in _TAGGED.items():
