@@ -63,13 +63,16 @@ class Case:
     keywords: dict[str, Any] = field(default_factory=dict)
 
 
-EXAMPLES = ("hierarchical", "word_features", "prevalence")
+EXAMPLES = {"hierarchical": 30, "word_features": 20, "prevalence": 20}  # each one's max_spacing
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
     "learned": Case(full_size, 1000, {"max_spacing": 50}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
-} | {name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": 30}) for name in EXAMPLES}
+} | {
+    name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": cap})
+    for name, cap in EXAMPLES.items()
+}
 
 
 def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibration:

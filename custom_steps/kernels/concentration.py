@@ -14,16 +14,16 @@ import numpy as np
 
 from custom_steps.kernels import splitmix
 from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.state import Array
+from custom_steps.kernels.state import Array, list_occupied
 
 
 @kernel
 def tables(counts: Array, x: Array, expected: bool, state: np.uint64) -> Array:
     """The number of tables in each column of the counts, whose parameters are x."""
-    totals = np.zeros(len(x))
+    totals, occupied = np.zeros(len(x)), np.empty(len(x), np.uint32)
     for r in range(len(counts)):
-        for k in range(len(x)):
-            seated = 1.0 if counts[r, k] else 0.0
+        for place in range(list_occupied(counts[r], occupied)):
+            k, seated = occupied[place], 1.0
             for i in range(1, counts[r, k]):
                 state += splitmix.STEP
                 u = splitmix.uniform(state)

@@ -10,6 +10,7 @@ from custom_steps.kernels.state import (
     Priors,
     Tokens,
     background_totals,
+    list_occupied,
     row,
     topic_totals,
 )
@@ -37,26 +38,29 @@ def multiply(log_part: float, product: float, factor: float) -> tuple[float, flo
 
 
 @kernel(allocates=False)
-def _log_rising_row(prior: np.ndarray, counts: np.ndarray) -> float:
-    total = 0.0
-    for k in range(len(prior)):
-        if counts[k]:
+def _log_rising_row(prior: np.ndarray, counts: np.ndarray, occupied: np.ndarray) -> float:
+    total, product = 0.0, 1.0
+    for k in occupied[: list_occupied(counts, occupied)]:
+        if counts[k] > 8:
             total += log_rising(prior[k], counts[k])
-    return total
+        else:  # most counts are small, and can share a logarithm
+            for i in range(counts[k]):
+                total, product = multiply(total, product, prior[k] + i)
+    return total + log(product)
 
 
 @kernel
 def log_joint(tokens: Tokens, counts: Counts, priors: Priors, lengths: np.ndarray) -> float:
     """log p(w, z | s, hyperparameters): equation 4 without the prior of s."""
-    total = 0.0
+    total, occupied = 0.0, np.empty(len(counts.n_k), np.uint32)
     for d, n in enumerate(counts.n_d):
-        total += _log_rising_row(priors.alpha[row(priors.alpha, d)], counts.n_dk[d])
+        total += _log_rising_row(priors.alpha[row(priors.alpha, d)], counts.n_dk[d], occupied)
         total -= log_rising(priors.alpha_sum[row(priors.alpha_sum, d)], n)
         tau, m = priors.tau[row(priors.tau, d)], lengths[d] - n
         total += (n * np.log(tau) if n else 0.0) + (m * np.log1p(-tau) if m else 0.0)
     for j, informative in enumerate(counts.s):
         if informative:
-            total += _log_rising_row(priors.beta[row(priors.beta, j)], counts.n_kj[j])
+            total += _log_rising_row(priors.beta[row(priors.beta, j)], counts.n_kj[j], occupied)
         else:
             f = tokens.start[j + 1] - tokens.start[j]
             total += log_rising(priors.gamma[row(priors.gamma, j)], f)

@@ -13,7 +13,7 @@ from custom_steps.kernels.gibbs import conditional
 from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.joint import multiply
 from custom_steps.kernels.lanes import WIDTH, Row, load, pointer, splat, store
-from custom_steps.kernels.state import AHEAD, Array, Counts, Priors, count_token, row
+from custom_steps.kernels.state import Array, Counts, Priors, count_token, row
 
 # The rows of a float32 work table, for q(k) ∝ (n_dk + alpha_dk) (n_kj + PSEUDO_k) SCALE_k.
 FORECAST = 0  # how many of the word's tokens each topic is expected to take
@@ -27,6 +27,7 @@ ROWS = 7
 # A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
 # outvote the labels already drawn, and log weights would spread several times as widely.
 TRUST = 0.4
+AHEAD = 16  # tokens between asking for a document's counts and reading them
 CACHED = 500_000  # the most entries of n_dk that need no fetching ahead
 
 

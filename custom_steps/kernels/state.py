@@ -10,10 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import pointer, prefetch
 
 Array = NDArray[Any]
-AHEAD = 16  # tokens between asking for a document's counts and reading them
 TINY = 1e-300  # the least value of a learned hyperparameter: 0 would have no logarithm
 
 
@@ -59,6 +57,16 @@ def row(array: Array, index: int) -> int:
 
 
 @kernel(inline="always")
+def list_occupied(cells: Array, topics: Array) -> int:
+    """List the topics that have a count in this row, and return how many. It never branches."""
+    size = 0
+    for k in range(len(topics)):
+        topics[np.uint64(size)] = k
+        size += cells[k] != 0
+    return size
+
+
+@kernel(inline="always")
 def count_token(counts: Counts, d: int, j: int, k: int, change: int) -> None:
     """Add a token of word j in document d to topic k, or take it out if ``change`` is -1."""
     counts.n_dk[d, k] += change
@@ -70,10 +78,7 @@ def count_token(counts: Counts, d: int, j: int, k: int, change: int) -> None:
 @kernel(allocates=False)
 def count_word(tokens: Tokens, counts: Counts, j: int, change: int) -> None:
     """Add all of word j's tokens to the counts under their labels, or take them out."""
-    n_dk, width = pointer(counts.n_dk, 0), counts.n_dk.shape[1]
     for i in range(tokens.start[j], tokens.start[j + 1]):
-        ahead = min(i + AHEAD, len(tokens.doc) - 1)
-        prefetch(n_dk, tokens.doc[ahead] * width + counts.z[ahead])
         count_token(counts, tokens.doc[i], j, counts.z[i], change)
 
 
