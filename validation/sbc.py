@@ -45,10 +45,12 @@ def small(selection: str) -> pm.Model:
 
 
 def example(name: str, selection: str) -> pm.Model:
-    """An example's model, on 12 words, 3 topics, and 20 documents of 10 tokens."""
+    """An example's model, with 3 topics, on a small corpus."""
     corpus, rng = blank_corpus(20, 10, 12), np.random.default_rng(SEED)
     if name == "word_features":
-        return word_features.model(corpus, 3, pd.DataFrame(rng.normal(size=(12, 2))))
+        # With less data, s and its complement both fit, and the intercept holds a chain to one.
+        features = pd.DataFrame(rng.normal(size=(35, 2)))
+        return word_features.model(blank_corpus(100, 20, 35), 3, features)
     if name == "prevalence":
         return prevalence.model(corpus, 3, pd.DataFrame({"time": rng.normal(size=20)}))
     return hierarchical.model(corpus, 3)
@@ -63,16 +65,17 @@ class Case:
     keywords: dict[str, Any] = field(default_factory=dict)
 
 
-EXAMPLES = {"hierarchical": 30, "word_features": 20, "prevalence": 20}  # each one's max_spacing
+EXAMPLES = {
+    "hierarchical": {"tune": 50, "max_spacing": 30},
+    "word_features": {"tune": 30, "sweeps": 150, "max_spacing": 150},
+    "prevalence": {"tune": 30, "sweeps": 20, "max_spacing": 40},
+}
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
     "learned": Case(full_size, 1000, {"max_spacing": 50}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
-} | {
-    name: Case(partial(example, name), 300, {"tune": 50, "max_spacing": cap})
-    for name, cap in EXAMPLES.items()
-}
+} | {name: Case(partial(example, name), 300, keywords) for name, keywords in EXAMPLES.items()}
 
 
 def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibration:
@@ -115,7 +118,7 @@ def _study(name: str, arguments: argparse.Namespace) -> bool:
     keywords = {"replicates": replicates, "max_spacing": arguments.max_spacing}
     keywords |= {"cores": arguments.cores, "cluster": arguments.cluster}
     if arguments.quick and not arguments.max_spacing:
-        keywords["max_spacing"] = 40
+        keywords["max_spacing"] = max(40, CASES[name].keywords.get("sweeps", 0))
     if arguments.work:
         keywords["checkpoint"] = arguments.work / f"{label}-{_sources_digest()}"
     keywords = {key: value for key, value in keywords.items() if value is not None}

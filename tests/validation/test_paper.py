@@ -136,3 +136,10 @@ def test_a_verdict_follows_the_spread_over_runs(at_25, at_50, expected):
 def test_a_cell_names_its_runs_when_some_are_missing():
     assert tables.spread(np.array([1.0, 3.0]), 1, 2) == "2.0 ± 1.4"
     assert tables.spread(np.array([1.0, 3.0]), 1, 5) == "2.0 ± 1.4 (2 runs)"
+
+
+def test_the_committed_page_is_what_the_committed_results_generate():
+    results = Results.read(command.ROOT / command.RESULTS)
+    assert results.protocol == Protocol()
+    assert not results.missing
+    assert (command.ROOT / command.PAGE).read_text("utf-8") == page.text(results)

@@ -12,7 +12,6 @@ from validation.paper.evidence import LEVEL, Case, interval, jackknife, within
 from validation.paper.protocol import (
     CORPORA,
     LABELLED,
-    LONG,
     LOW_TAU,
     LOW_TAU_SIMULATION,
     SIMULATION,
@@ -193,16 +192,6 @@ OF_VSLDA = [
         "It predicts about as well as asymLDA",
         f"Under 0.075 nats a token behind, as in the paper's Table 3; {_EACH}",
         _lead(LIKELIHOOD, "asymLDA", low=-0.075),
-    ),
-    Claim(
-        "It predicts better than symLDA, without 20NG's long messages",
-        f"As above, on documents of at most {LONG:,} tokens; each K",
-        _lead("short_documents", "symLDA", ["20NG"], low=0),
-    ),
-    Claim(
-        "It predicts about as well as asymLDA, without them",
-        "Likewise",
-        _lead("short_documents", "asymLDA", ["20NG"], low=-0.075),
     ),
     Claim(
         "It predicts better than stopword-vsLDA",

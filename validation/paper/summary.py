@@ -55,8 +55,6 @@ def _corpus(name: str, corpus: Record) -> Row:
         "stop_words": len(ENGLISH_STOP_WORDS.intersection(words)),
         "test_documents": len(test),
         "test_tokens": test.sum(),
-        "long_documents": np.sum(test > plan.LONG),
-        "long_tokens": test[test > plan.LONG].sum(),
     }
     if name in plan.CORPORA:
         listed = {w: words.index(w) for w in published.WORDS.get(name, {}) if w in words}
@@ -74,9 +72,7 @@ def _fit(job: Job, record: Record, corpus: Record) -> Row:
     row["cpu_seconds"] = round(record["cpu_seconds"], 1)
     if "weighted" in record:
         lengths = corpus["test_lengths"]
-        short = lengths <= plan.LONG
         row |= {name: record[name].sum() / lengths.sum() for name in ("left_to_right", "weighted")}
-        row["short_documents"] = record["left_to_right"][short].sum() / lengths[short].sum()
         if job.model in plan.SELECTING:
             row |= _selection(record["selection"], corpus)
     return row
