@@ -43,13 +43,13 @@ def _plain_sampling(model: pm.Model, seed: int) -> dict[str, float]:
 
 def _our_sampling(model: pm.Model, seed: int) -> tuple[vs.Fit, dict[str, float]]:
     """A fit of two chains, and what `vs.sample` spends outside our step."""
-    keywords = SHORT | {"chains": 2, "sweeps": 1, "progressbar": False, "verbose": False}
+    keywords: dict[str, Any] = {"chains": 2, "sweeps": 1, "progressbar": False, "verbose": False}
     with (
         clocked(VsLDAStep, "step") as steps,
         clocked(Recorder, "step") as draws,
         clocked(running, "align") as matching,
     ):
-        fit, whole = timed(partial(vs.sample, model, random_seed=seed, **keywords))
+        fit, whole = timed(partial(vs.sample, model, random_seed=seed, **SHORT, **keywords))
     return fit, {
         "vs.sample, set-up": whole - sum(draws) - sum(matching),
         "vs.sample, a draw": (sum(draws) - sum(steps)) / len(draws),

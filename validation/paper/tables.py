@@ -122,16 +122,16 @@ def classes(results: Results) -> str:
     return _table(["Corpus", "Class", "Paper", *_labels(SELECTING)], rows)
 
 
-def likelihood(results: Results, figure: str, corpora: Iterable[str] = CORPORA) -> str:
+def likelihood(results: Results, figure: str) -> str:
     """Table 3, by any of the estimators."""
     theirs = {} if figure == "weighted" else published.LIKELIHOOD
-    cells = {key: _runs(results, figure, *key, 3) for key in _grid(results, corpora)}
+    cells = {key: _runs(results, figure, *key, 3) for key in _grid(results)}
     return _by_model(cells, theirs)
 
 
 def divergence(results: Results) -> str:
     """Table 4."""
-    cells = {key: _pairs(results, "kl", *key) for key in _grid(results, CORPORA)}
+    cells = {key: _pairs(results, "kl", *key) for key in _grid(results)}
     return _by_model(cells, published.DIVERGENCE)
 
 
@@ -196,9 +196,9 @@ def _pairs(results: Results, figure: str, corpus: str, model: str, k: int | None
     return spread(values, 2, runs * (runs - 1) // 2, "pair") if len(values) else "under 2 runs"
 
 
-def _grid(results: Results, corpora: Iterable[str]) -> list[tuple[str, str, int]]:
+def _grid(results: Results) -> list[tuple[str, str, int]]:
     planned = {job[:3] for job in results.protocol.jobs()}
-    return [key for key in product(corpora, MODELS, results.protocol.topics) if key in planned]
+    return [key for key in product(CORPORA, MODELS, results.protocol.topics) if key in planned]
 
 
 def _by_model(cells: Mapping[tuple[str, str, int], str], theirs: Published) -> str:
