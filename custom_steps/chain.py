@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.special import log_expit, logit
 
-from custom_steps.kernels import joint, lanes, layout
-from custom_steps.kernels.state import Array, Counts, Priors, count_word
+from custom_steps.fast import lanes
+from custom_steps.kernels import joint, layout
+from custom_steps.state import Array, Counts, Priors, count_word
 
 
 class Chain:
@@ -25,7 +26,7 @@ class Chain:
     Attributes
     ----------
     tokens, counts, priors
-        What the kernels take: see `custom_steps.kernels.state`.
+        What the kernels take: see `custom_steps.state`.
     parameters
         The hyperparameters by name, as last given to `set_parameters`.
     """

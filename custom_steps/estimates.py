@@ -5,7 +5,7 @@ from scipy.optimize import linear_sum_assignment
 
 from custom_steps.chain import Chain
 from custom_steps.kernels import means
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 
 
 class Estimates:

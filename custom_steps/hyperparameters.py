@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import betaln, xlog1py, xlogy
 
 from custom_steps.chain import Chain
-from custom_steps.kernels import concentration, splitmix
-from custom_steps.kernels.state import TINY, Array
+from custom_steps.fast import splitmix
+from custom_steps.kernels import concentration
+from custom_steps.state import TINY, Array
 
 CONCENTRATIONS = ("alpha", "beta", "gamma")
 _MINKA_RANGE = (1e-6, 1e4)  # the fixed point is 0 for an empty topic, and may be infinite

@@ -13,7 +13,7 @@ from scipy.special import betaln
 from custom_steps.chain import Chain
 from custom_steps.hyperparameters import Prior, log_gain_of_integrating
 from custom_steps.kernels.relabel import relabel
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 
 FEW = 2000  # the most tokens in a set of rare words
 

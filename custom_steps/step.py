@@ -16,10 +16,10 @@ from rich.table import Column
 from custom_steps import graph, tuning
 from custom_steps.chain import Chain
 from custom_steps.compiling import compile_kernels
-from custom_steps.kernels.state import Array
 from custom_steps.limits import check_memory, warn_of_large_trace
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
+from custom_steps.state import Array
 from custom_steps.visits import Visits
 
 _COLUMNS = {"log_joint": ("Log joint", ",.0f"), "informative_words": ("Informative", ",")}

@@ -9,8 +9,8 @@ their place by the exact move, one by one, against topics that they did not shap
 import numpy as np
 
 from custom_steps.chain import Chain
-from custom_steps.kernels.state import Array
 from custom_steps.sampler import Sampler
+from custom_steps.state import Array
 
 WARM_UP = 30  # sweeps before the selector and the hyperparameters first move
 DISTRUSTED = -10.0  # prior log-odds under which a common word is reset however it is spread

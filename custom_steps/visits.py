@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 
 FLOOR = 0.01  # visits a sweep that every free word gets, however settled it looks
 LEAST_BUDGET = 200  # tokens' worth of work that is too little to save

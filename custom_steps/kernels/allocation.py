@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
+from custom_steps.jit import kernel
 from custom_steps.kernels.joint import multiply
-from custom_steps.kernels.state import Array, Counts, Tokens, row, shuffle
+from custom_steps.state import Array, Counts, Tokens, row, shuffle
 
 TOKEN, WORD, DOC = range(3)  # the columns of a pool
 TRUST = 0.025  # the pseudo-counts in each topic, for each token still to come

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import pointer
-from custom_steps.kernels.state import Array, Tokens
+from custom_steps.fast.lanes import pointer
+from custom_steps.jit import kernel
+from custom_steps.state import Array, Tokens
 
 BATCH = 8  # the most tokens in a batch
 TOKEN, DOC, WORD, FIELDS = range(4)  # the columns of an entry

@@ -6,9 +6,9 @@ is stored, ``stride`` apart. A uniform then picks a lane, and a place in that la
 
 from typing import Any
 
-from custom_steps.kernels import lanes
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import WIDTH, Row, load
+from custom_steps.fast import lanes
+from custom_steps.fast.lanes import WIDTH, Row, load
+from custom_steps.jit import kernel
 
 
 @kernel(inline="always")

@@ -12,9 +12,9 @@ their expectations is Minka's fixed-point update; ``expected=True`` returns thos
 
 import numpy as np
 
-from custom_steps.kernels import splitmix
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.state import Array, list_occupied
+from custom_steps.fast import splitmix
+from custom_steps.jit import kernel
+from custom_steps.state import Array, list_occupied
 
 
 @kernel

@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from custom_steps.kernels import batches, categorical, lanes, splitmix
+from custom_steps.fast import lanes, splitmix
+from custom_steps.fast.lanes import WIDTH, Row, advance, load, pointer, splat, store
+from custom_steps.jit import kernel
+from custom_steps.kernels import batches, categorical
 from custom_steps.kernels.batches import BATCH, DOC, FIELDS, TOKEN, WORD, Batches
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import WIDTH, Row, advance, load, pointer, splat, store
-from custom_steps.kernels.state import Array, Counts, Priors, Tokens, row, topic_totals
+from custom_steps.state import Array, Counts, Priors, Tokens, row, topic_totals
 
 PLANNED = 1_000_000  # tokens, up to which one plan serves all the sweeps of a call
 STRIDE = BATCH * WIDTH  # a batch's running sums are interleaved

@@ -4,8 +4,8 @@ from math import lgamma, log, log1p
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.state import (
+from custom_steps.jit import kernel
+from custom_steps.state import (
     Counts,
     Priors,
     Tokens,

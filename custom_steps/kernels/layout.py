@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import WIDTH
-from custom_steps.kernels.state import Array, Counts, Tokens, count_word
+from custom_steps.fast.lanes import WIDTH
+from custom_steps.jit import kernel
+from custom_steps.state import Array, Counts, Tokens, count_word
 
 # A block of documents is swept word by word. Its rows of n_dk should stay in the cache.
 BLOCK_BYTES = 3_000_000

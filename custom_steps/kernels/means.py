@@ -6,8 +6,8 @@ the draw's weight in them: one over the number of draws.
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.state import Array, Counts, Priors, row, topic_totals
+from custom_steps.jit import kernel
+from custom_steps.state import Array, Counts, Priors, row, topic_totals
 
 
 @kernel(fastmath=True)

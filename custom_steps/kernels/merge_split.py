@@ -11,9 +11,9 @@ split too, or it would hold the topics to their present sizes.
 
 import numpy as np
 
+from custom_steps.jit import kernel
 from custom_steps.kernels.allocation import DOC, TOKEN, WORD, Split, allocate, gather
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.state import (
+from custom_steps.state import (
     TINY,
     Array,
     Counts,

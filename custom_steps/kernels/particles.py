@@ -7,13 +7,13 @@ summed out. Nothing that shapes q looks at the word's current labels.
 
 import numpy as np
 
-from custom_steps.kernels import lanes
+from custom_steps.fast import lanes
+from custom_steps.fast.lanes import WIDTH, Row, load, pointer, splat, store
+from custom_steps.jit import kernel
 from custom_steps.kernels.categorical import search, weights
 from custom_steps.kernels.gibbs import conditional
-from custom_steps.kernels.jit import kernel
 from custom_steps.kernels.joint import multiply
-from custom_steps.kernels.lanes import WIDTH, Row, load, pointer, splat, store
-from custom_steps.kernels.state import Array, Counts, Priors, count_token, row
+from custom_steps.state import Array, Counts, Priors, count_token, row
 
 # The rows of a float32 work table, for q(k) ∝ (n_dk + alpha_dk) (n_kj + PSEUDO_k) SCALE_k.
 FORECAST = 0  # how many of the word's tokens each topic is expected to take

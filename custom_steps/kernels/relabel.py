@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from custom_steps.jit import kernel
 from custom_steps.kernels.gibbs import conditional, draw_directly
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.state import (
+from custom_steps.state import (
     Counts,
     Priors,
     Tokens,

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
+from custom_steps.jit import kernel
 from custom_steps.kernels.joint import log_rising, multiply
 from custom_steps.kernels.particles import ROWS, forecast, log_weight
-from custom_steps.kernels.state import (
+from custom_steps.state import (
     Array,
     Counts,
     Priors,

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import softmax
 
 from custom_steps.kernels import gibbs
-from custom_steps.kernels.state import count_token, topic_totals
+from custom_steps.state import count_token, topic_totals
 from custom_steps.step import VsLDAStep
 from tests.custom_steps.pymc_models import as_pymc, pymc_density
 from validation.exactness import conditionals, oracle

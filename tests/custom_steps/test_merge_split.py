@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from custom_steps.kernels.state import TINY
+from custom_steps.state import TINY
 from validation.exactness.model import Model, Prior, States
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import custom_steps
-from custom_steps.kernels import jit
+from custom_steps import jit
 
 PACKAGE = Path(custom_steps.__file__).parent
 
@@ -79,7 +79,7 @@ def copy_package(folder: Path) -> Path:
     package = Path(shutil.copytree(PACKAGE, folder / PACKAGE.name))
     digest = repr(jit._digest(package / "kernels"))
     plant(
-        Bug("kernels/jit.py", {"_digest(Path(function.__code__.co_filename).parent)": digest}),
+        Bug("jit.py", {"_digest(Path(function.__code__.co_filename).parent)": digest}),
         package,
     )
     return package

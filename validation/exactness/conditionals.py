@@ -9,7 +9,7 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 from custom_steps.kernels import allocation, selection
-from custom_steps.kernels.state import Array, topic_totals
+from custom_steps.state import Array, topic_totals
 from validation.exactness import oracle
 from validation.exactness.enumeration import batch_means_test
 from validation.exactness.model import Model, States, position

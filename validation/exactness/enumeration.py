@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from custom_steps.kernels.state import Array
 from custom_steps.sampler import JUMPS
+from custom_steps.state import Array
 from validation.exactness import oracle
 from validation.exactness.model import Model, Prior, States, position
 from validation.exactness.statistics import Verdict, indicators, judge, summaries

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 from validation.exactness import oracle
 from validation.exactness.model import ROLES, Model, Prior, States, position
 from validation.exactness.simulator import draw_words, simulate

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import stats
 
 from custom_steps.chain import Chain
-from custom_steps.kernels.state import Array
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
+from custom_steps.state import Array
 
 ROLES = ("alpha", "beta", "gamma", "tau", "lam")
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, log_expit, logit, logsumexp, softmax, xlog1py, xlogy
 
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 from validation.exactness.model import ROLES, Model, States
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 from validation.exactness.model import Model, States
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from custom_steps.kernels.state import Array
+from custom_steps.state import Array
 from validation.exactness import oracle
 from validation.exactness.model import Model, States
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import vslda_ppl as vs
-from vslda_ppl.cli import options
+from vslda_ppl.cli import modelling
 from vslda_ppl.cli.destinations import check_files, unused
 from vslda_ppl.cli.folder import Folder
 from vslda_ppl.cli.printing import print_ending
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
         print(corpus)
         print("Sampling. The first run on a machine also compiles the sampler.")
         with supervised():
-            fits = {"vsLDA": vs.fit(corpus, 10, **options.sampler(arguments))}
+            fits = {"vsLDA": vs.fit(corpus, 10, **modelling.sampler(arguments))}
         for k in (10, 11):
             fits[f"LDA, {k} topics"] = vs.fit(
                 corpus, k, random_seed=seed, progressbar=False, verbose=False, **_SHORT_LDA

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 import vslda_ppl as vs
-from vslda_ppl.cli import options
+from vslda_ppl.cli import modelling, options
 from vslda_ppl.cli.destinations import check_files, unused
 from vslda_ppl.cli.fitting import read_input
 from vslda_ppl.cli.folder import FIT, Folder
@@ -74,7 +74,7 @@ def choose_k(arguments: Namespace) -> None:
 
     check_n_topics(grid[-1])
     print(f"Fitting K = {', '.join(map(str, grid))}.")
-    keywords = options.model(arguments) | options.sampler(arguments)
+    keywords = modelling.model(arguments) | modelling.sampler(arguments)
     with supervised():
         choice = vs.choose_k(corpus, grid, **keywords, **options.given(arguments, "test_fraction"))
     write_csv(choice.table.reset_index(), table)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import vslda_ppl as vs
-from vslda_ppl.cli import options
+from vslda_ppl.cli import modelling, options
 from vslda_ppl.cli.folder import Folder
 from vslda_ppl.cli.printing import print_ending, print_topics
 from vslda_ppl.cli.workers import supervised
@@ -30,11 +30,11 @@ def fit(arguments: Namespace) -> None:
     corpus = read_input(arguments)
     with folder.locked(), _resumable(folder):
         folder.check_free(arguments.overwrite)  # Another command may have finished meanwhile.
-        model = vs.build_model(corpus, arguments.topics, **options.model(arguments))
+        model = vs.build_model(corpus, arguments.topics, **modelling.model(arguments))
         folder.discard_checkpoint()
         print(f"Sampling. If this is interrupted, go on with: {folder.resume_command}")
         with supervised():
-            result = vs.sample(model, checkpoint=folder.checkpoint, **options.sampler(arguments))
+            result = vs.sample(model, checkpoint=folder.checkpoint, **modelling.sampler(arguments))
         folder.publish(result)
     print_topics(result)
     print_ending(result, folder)

@@ -11,8 +11,6 @@ _READER = (
     *("format", "text_column", "id_column", "encoding", "min_count"),
     *("pretokenized", "header", "sheet", "vocabulary"),
 )
-_MODEL = ("word_cost", "selection", "informative", "background")
-_LENGTH = ("chains", "tune", "draws", "sweeps")
 
 
 def whole(least: int) -> Callable[[str], int]:
@@ -82,32 +80,6 @@ def add_seed(parser: ArgumentParser, default: int | None) -> None:
     parser.add_argument("--seed", metavar="N", type=whole(0), default=default, help=meaning)
 
 
-def add_model(parser: ArgumentParser) -> None:
-    """Add the options that decide the model and the length of its run."""
-    add = parser.add_argument_group("the model").add_argument
-    add(
-        "--word-cost",
-        metavar="NATS",
-        type=_not_negative,
-        help="what each occurrence of a word must earn for it to be informative; "
-        "more puts more words in the background, and 0 is the paper's prior "
-        "(default: read from the corpus)",
-    )
-    add(
-        "--selection",
-        choices=["exact", "none", "paper"],
-        help="exact (default), none for plain LDA, or the paper's biased update",
-    )
-    words: dict[str, Any] = {"metavar": "WORD", "nargs": "+", "action": "extend"}
-    add("--informative", **words, help="words to keep in the topics")
-    add("--background", **words, help="words to keep out of the topics")
-    add = parser.add_argument_group("length (by default, it suits the corpus's size)").add_argument
-    add("--chains", metavar="N", type=whole(1), help="independent runs (default: 4)")
-    add("--tune", metavar="N", type=whole(0), help="draws to discard at the start of each chain")
-    add("--draws", metavar="N", type=whole(1), help="draws to keep in each chain")
-    add("--sweeps", metavar="N", type=whole(1), help="passes over the corpus in each draw")
-
-
 def add_running(parser: ArgumentParser, *, checkpoints: bool = False) -> None:
     """Add the options that do not change the draws."""
     add = parser.add_argument_group("running").add_argument
@@ -122,7 +94,7 @@ def add_running(parser: ArgumentParser, *, checkpoints: bool = False) -> None:
         add(
             "--checkpoint-seconds",
             metavar="S",
-            type=_not_negative,
+            type=not_negative,
             help="the time between checkpoints (default: 30)",
         )
 
@@ -138,23 +110,14 @@ def reader(arguments: Namespace) -> dict[str, Any]:
     return given(arguments, *_READER)
 
 
-def model(arguments: Namespace) -> dict[str, Any]:
-    """Return the keywords of `build_model`."""
-    return given(arguments, *_MODEL)
-
-
 def running(arguments: Namespace) -> dict[str, Any]:
     """Return the keywords of `sample` that do not change the draws."""
     shown = {"progressbar": sys.stdout.isatty(), "verbose": False}
     return shown | given(arguments, "cores", "cluster", "checkpoint_seconds")
 
 
-def sampler(arguments: Namespace) -> dict[str, Any]:
-    """Return the keywords of `sample` for a new run."""
-    return {"random_seed": arguments.seed} | given(arguments, *_LENGTH) | running(arguments)
-
-
-def _not_negative(text: str) -> float:
+def not_negative(text: str) -> float:
+    """Read a finite number, 0 or more."""
     return _number(text, lambda x: 0 <= x < math.inf, "a number, 0 or more")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from vslda_ppl.cli import demo, evaluating, fitting, options
+from vslda_ppl.cli import demo, evaluating, fitting, modelling, options
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,7 +52,7 @@ def _fit(commands: Any) -> None:
     )
     _add_output(parser, "DIR", "the folder for the results", required=True)
     options.add_seed(parser, default=None)
-    options.add_model(parser)
+    modelling.add_model(parser)
     options.add_running(parser, checkpoints=True)
 
 
@@ -117,7 +117,7 @@ def _choose_k(commands: Any) -> None:
     )
     _add_output(parser, "DIR", "the folder for the results (default: a new one, vslda-choose-k)")
     options.add_seed(parser, default=0)
-    options.add_model(parser)
+    modelling.add_model(parser)
     options.add_running(parser)
 
 

@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba import njit
 
-from custom_steps.kernels import categorical, gibbs, lanes
-from custom_steps.kernels.lanes import WIDTH, pointer
+from custom_steps.fast import lanes
+from custom_steps.fast.lanes import WIDTH, pointer
+from custom_steps.kernels import categorical, gibbs
 from custom_steps.kernels.layout import FLOAT32_SAFE
-from custom_steps.kernels.state import count_token, topic_totals
+from custom_steps.state import count_token, topic_totals
 from validation.exactness.model import Model, States
 
 SEEDS = st.integers(0, 2**32)

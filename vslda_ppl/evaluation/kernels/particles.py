@@ -20,8 +20,7 @@ Nothing here uses ``fastmath``: its sums differed between a fresh compilation an
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import (
+from custom_steps.fast.lanes import (
     WIDTH,
     cumsum,
     get,
@@ -29,6 +28,7 @@ from custom_steps.kernels.lanes import (
     pointer,
     splat,
 )
+from custom_steps.jit import kernel
 from vslda_ppl.evaluation.kernels.stream import restart, shuffle, uniform
 from vslda_ppl.evaluation.kernels.swarm import Particles, draw
 

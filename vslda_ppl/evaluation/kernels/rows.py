@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
+from custom_steps.jit import kernel
 
 
 @kernel(fastmath=True, allocates=False)

@@ -5,9 +5,9 @@ A generator shared by all documents would make a result depend on the documents 
 
 import numpy as np
 
-from custom_steps.kernels import splitmix
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.splitmix import STEP, mix
+from custom_steps.fast import splitmix
+from custom_steps.fast.splitmix import STEP, mix
+from custom_steps.jit import kernel
 
 
 @kernel

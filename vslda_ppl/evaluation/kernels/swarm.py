@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
-from custom_steps.kernels.lanes import (
+from custom_steps.fast.lanes import (
     WIDTH,
     Row,
     at_most,
@@ -23,6 +22,7 @@ from custom_steps.kernels.lanes import (
     store,
     table,
 )
+from custom_steps.jit import kernel
 from vslda_ppl.evaluation.kernels.stream import fill_uniform
 
 BLOCK = WIDTH  # topics; K is padded to whole blocks with topics of probability 0

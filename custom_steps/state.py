@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from custom_steps.kernels.jit import kernel
+from custom_steps.jit import kernel
 
 Array = NDArray[Any]
 TINY = 1e-300  # the least value of a learned hyperparameter: 0 would have no logarithm

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from custom_steps.kernels.jit import kernel
+from custom_steps.jit import kernel
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
 

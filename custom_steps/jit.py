@@ -1,6 +1,7 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -9,11 +10,13 @@ from typing import Any
 from numba import njit
 
 _HERE = Path(__file__).parent
+_COMPILED = re.compile(rb"@kernel|@intrinsic")
 
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = (path.read_bytes() for path in sorted({*folder.glob("*.py"), *_HERE.glob("*.py")}))
+    paths = sorted({*folder.glob("*.py"), *_HERE.rglob("*.py")})
+    sources = (text for text in map(Path.read_bytes, paths) if _COMPILED.search(text))
     return hashlib.sha256(b"".join(sources)).hexdigest()[:8]
 
 
@@ -23,8 +26,8 @@ def kernel(
     """Compile with numba, and cache the machine code on disk.
 
     numba notices a change to a function's own file, but not to the files of the functions that it
-    calls. The cache entry is therefore named after every source file in the function's folder,
-    and in this one.
+    calls. The cache entry is therefore named after every file with compiled code in the function's
+    folder, and in this package.
 
     ``allocates=False`` spares a function that makes no arrays from counting references to those
     it is given, which would otherwise cost more than a token's arithmetic.

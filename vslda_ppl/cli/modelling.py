@@ -1,0 +1,45 @@
+"""The options that decide the model and the length of its run."""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from vslda_ppl.cli.options import given, not_negative, running, whole
+
+_MODEL = ("word_cost", "selection", "informative", "background")
+_LENGTH = ("chains", "tune", "draws", "sweeps")
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """Add the options that decide the model and the length of its run."""
+    add = parser.add_argument_group("the model").add_argument
+    add(
+        "--word-cost",
+        metavar="NATS",
+        type=not_negative,
+        help="what each occurrence of a word must earn for it to be informative; "
+        "more puts more words in the background, and 0 is the paper's prior "
+        "(default: read from the corpus)",
+    )
+    add(
+        "--selection",
+        choices=["exact", "none", "paper"],
+        help="exact (default), none for plain LDA, or the paper's biased update",
+    )
+    words: dict[str, Any] = {"metavar": "WORD", "nargs": "+", "action": "extend"}
+    add("--informative", **words, help="words to keep in the topics")
+    add("--background", **words, help="words to keep out of the topics")
+    add = parser.add_argument_group("length (by default, it suits the corpus's size)").add_argument
+    add("--chains", metavar="N", type=whole(1), help="independent runs (default: 4)")
+    add("--tune", metavar="N", type=whole(0), help="draws to discard at the start of each chain")
+    add("--draws", metavar="N", type=whole(1), help="draws to keep in each chain")
+    add("--sweeps", metavar="N", type=whole(1), help="passes over the corpus in each draw")
+
+
+def model(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords of `build_model`."""
+    return given(arguments, *_MODEL)
+
+
+def sampler(arguments: Namespace) -> dict[str, Any]:
+    """Return the keywords of `sample` for a new run."""
+    return {"random_seed": arguments.seed} | given(arguments, *_LENGTH) | running(arguments)
