@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.results import Fit, align
+from vslda_ppl.fitted import Fit
+from vslda_ppl.results import align
 
 N_INFORMATIVE, N_BACKGROUND = 25, 10
 CONCENTRATION = 500

@@ -11,7 +11,8 @@ import pandas as pd
 
 import vslda_ppl as vs
 from validation.corpora import development
-from vslda_ppl.results import Fit, align
+from vslda_ppl.fitted import Fit
+from vslda_ppl.results import align
 from vslda_ppl.results.matching import SAME_TOPIC
 from vslda_ppl.synthetic import paper_corpus
 

@@ -1,28 +1,23 @@
 """Put a verdict into words."""
 
-from __future__ import annotations
-
 import math
 import textwrap
 from collections.abc import Sequence
 from html import escape
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from vslda_ppl.diagnostics.findings import Findings
 from vslda_ppl.diagnostics.statistics import MAX_R_HAT, MIN_DRAWS, MIN_ESS
 from vslda_ppl.results.display import counted, verbatim_html
-
-if TYPE_CHECKING:
-    from vslda_ppl.diagnostics.verdict import Verdict
 
 _NAMES = {"log_joint": "log joint", "topic_share": "topic shares"}
 _WIDTH, _INDENT = 96, 10
 _MOST_RUNS, _MOST_WORDS, _MOST_CHAINS = 20, 5, 4
 
 
-def as_text(verdict: Verdict) -> str:
+def as_text(verdict: Findings) -> str:
     """Lay the verdict out for a terminal."""
     paragraphs = [
         textwrap.fill(
@@ -37,7 +32,7 @@ def as_text(verdict: Verdict) -> str:
     return "\n".join([headline(verdict), *paragraphs])
 
 
-def as_html(verdict: Verdict) -> str:
+def as_html(verdict: Findings) -> str:
     """Lay the verdict out for a notebook."""
     items = "".join(
         f"<dt>{heading}</dt><dd>{escape(text)}</dd>" for heading, text in sections(verdict).items()
@@ -45,7 +40,7 @@ def as_html(verdict: Verdict) -> str:
     return verbatim_html(f"<p><strong>{escape(headline(verdict))}</strong></p><dl>{items}</dl>")
 
 
-def headline(verdict: Verdict) -> str:
+def headline(verdict: Findings) -> str:
     """Say whether the run converged and, if not, the chief reason."""
     run = f"{counted(verdict.n_chains, 'chain')} of {counted(verdict.n_draws, 'draw')}"
     if verdict.converged:
@@ -65,7 +60,7 @@ def headline(verdict: Verdict) -> str:
     return f"Not converged: {reason} ({run})."
 
 
-def sections(verdict: Verdict) -> dict[str, str]:
+def sections(verdict: Findings) -> dict[str, str]:
     """Return the paragraphs under the headline, leaving out those with nothing to say."""
     sentences = {
         "Topics": _topics(verdict),
@@ -77,7 +72,7 @@ def sections(verdict: Verdict) -> dict[str, str]:
     return {heading: " ".join(parts) for heading, parts in sentences.items() if parts}
 
 
-def _topics(verdict: Verdict) -> list[str]:
+def _topics(verdict: Findings) -> list[str]:
     n_topics = verdict.found.shape[1]
     if len(verdict.empty_topics) == n_topics:
         return ["No word is informative, so there are no topics."]
@@ -105,7 +100,7 @@ def _topics(verdict: Verdict) -> list[str]:
     return said
 
 
-def _words(verdict: Verdict) -> list[str]:
+def _words(verdict: Findings) -> list[str]:
     words, census = verdict.words, verdict.census
     if census["forced"] == len(words):
         return ["Every word's class was fixed in advance."]
@@ -123,7 +118,7 @@ def _words(verdict: Verdict) -> list[str]:
     return said
 
 
-def _chains(verdict: Verdict) -> list[str]:
+def _chains(verdict: Findings) -> list[str]:
     said = []
     if verdict.drifting:
         said.append("The log joint was still rising after tuning.")
@@ -148,7 +143,7 @@ def _chains(verdict: Verdict) -> list[str]:
     return said
 
 
-def _odd_chain(verdict: Verdict, chain: int) -> list[str]:
+def _odd_chain(verdict: Findings, chain: int) -> list[str]:
     lacks = (
         f": it differs on {_topic_list(verdict.missed[chain])}" if chain in verdict.missed else ""
     )
@@ -162,7 +157,7 @@ def _odd_chain(verdict: Verdict, chain: int) -> list[str]:
     return said
 
 
-def _checks(verdict: Verdict) -> list[str]:
+def _checks(verdict: Findings) -> list[str]:
     if verdict.statistics.empty:
         return [f"R-hat and effective sample size (ESS) need {MIN_DRAWS} draws a chain."]
     passed: list[str] = []
@@ -193,7 +188,7 @@ def _worst(rows: pd.DataFrame) -> str:
     return f"R-hat {shown}, ESS {rows['ess_bulk'].min():,.0f}"
 
 
-def _advice(verdict: Verdict) -> list[str]:
+def _advice(verdict: Findings) -> list[str]:
     said = []
     if len(verdict.empty_topics) == verdict.found.shape[1]:
         said.append("For topics, fit again with a lower word_cost or with more text.")
@@ -223,7 +218,7 @@ def _advice(verdict: Verdict) -> list[str]:
     return said
 
 
-def _more_draws(verdict: Verdict) -> int:
+def _more_draws(verdict: Findings) -> int:
     """Suggest what the lowest ESS asks for, with a margin: one to ten times the run so far."""
     factor = 1.0
     if not verdict.statistics.empty and not verdict.disagree:

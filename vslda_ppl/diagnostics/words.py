@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from vslda_ppl.results import Fit
+from vslda_ppl.results import Tables
 
 STATUSES = ("constant", "mixing", "stuck apart", "never tried", "forced")
 STUCK_GAP = 0.9
 """Chains are stuck apart on a word if its inclusion in two of them differs by more than this."""
 
 
-def word_table(fit: Fit) -> pd.DataFrame:
+def word_table(fit: Tables) -> pd.DataFrame:
     """Tabulate each word's ``status``, ``attempts``, ``flips`` and whether the chains ``agreed``.
 
     The chains agree on a word if all put it on the same side of an inclusion of 0.5, and it is

@@ -1,20 +1,16 @@
 """How a fit shows itself in a terminal and in a notebook."""
 
-from __future__ import annotations
-
 from html import escape
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from vslda_ppl.results.fit import Fit
+from vslda_ppl.results.tables import Tables
 
 _TOPICS_AS_TEXT, _TOPICS_AS_HTML = 10, 50
 _POINTERS = "See .topics, .documents, .inclusion, .summary() and .diagnose()."
 
 
-def as_text(fit: Fit) -> str:
+def as_text(fit: Tables) -> str:
     """Describe the fit and its first topics."""
     rows = [
         f"{row.Index:>5}  {row.share:>6.1%}  {row.chains:>3} of {fit.n_chains}  {row.words}"
@@ -24,7 +20,7 @@ def as_text(fit: Fit) -> str:
     return "\n".join([*_overview(fit), header, *rows, _footer(fit, _TOPICS_AS_TEXT)])
 
 
-def as_html(fit: Fit) -> str:
+def as_html(fit: Tables) -> str:
     """Describe the fit and its first topics, with the corpus's words escaped."""
     formats = {"share": "{:.1%}".format, "stability": "{:.2f}".format}
     with pd.option_context("display.max_colwidth", None):
@@ -44,7 +40,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _overview(fit: Fit) -> list[str]:
+def _overview(fit: Tables) -> list[str]:
     corpus = fit.corpus
     return [
         f"vsLDA fit: {counted(fit.n_topics, 'topic')}, {counted(corpus.n_documents, 'document')}, "
@@ -56,6 +52,6 @@ def _overview(fit: Fit) -> list[str]:
     ]
 
 
-def _footer(fit: Fit, shown: int) -> str:
+def _footer(fit: Tables, shown: int) -> str:
     hidden = fit.n_topics - shown
     return f"... and {hidden:,} more. {_POINTERS}" if hidden > 0 else _POINTERS

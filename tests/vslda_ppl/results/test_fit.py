@@ -11,7 +11,7 @@ from tests.synthetic_fits import (
     shuffled,
     true_shares,
 )
-from vslda_ppl.results import Fit
+from vslda_ppl.fitted import Fit
 
 pytestmark = pytest.mark.filterwarnings("error")
 

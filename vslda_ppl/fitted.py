@@ -1,0 +1,49 @@
+"""The `Fit` that users hold: its tables, with the diagnostics and evaluation built on them."""
+
+import os
+from functools import cached_property
+
+from vslda_ppl import evaluation
+from vslda_ppl.diagnostics import Verdict, diagnose
+from vslda_ppl.results import Tables, display
+from vslda_ppl.results.storage import read_tree, write_tree
+
+
+class Fit(Tables):
+    """The result of sampling: the `Tables` of a run, and what can be asked of them."""
+
+    transform = evaluation.transform
+    heldout = evaluation.heldout
+    __repr__ = display.as_text
+    _repr_html_ = display.as_html
+
+    def diagnose(self) -> Verdict:
+        """Judge convergence. Print the result, or read its ``converged``."""
+        return self._verdict
+
+    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the whole fit to one netCDF file, for `load` and for ArviZ.
+
+        Raises
+        ------
+        FileExistsError
+            If `path` exists and `overwrite` is false.
+        """
+        write_tree(self.idata, path, overwrite=overwrite)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return diagnose(self)
+
+
+def load(path: str | os.PathLike[str]) -> Fit:
+    """Read a fit that `Fit.save` wrote. The file is read whole, and closed.
+
+    Raises
+    ------
+    FileNotFoundError
+        If there is no such file.
+    ValueError
+        If it is truncated, is not a fit, or has a newer format than this version reads.
+    """
+    return Fit(read_tree(path))
