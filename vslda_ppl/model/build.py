@@ -12,7 +12,7 @@ from vslda_ppl.model import defaults
 from vslda_ppl.model.arguments import as_numbers, check_n_topics, forced_words
 from vslda_ppl.model.costs import default_lam, word_costs
 from vslda_ppl.model.distributions import Labels, Selector, Words
-from vslda_ppl.model.provenance import record_settings
+from vslda_ppl.model.provenance import StandardModel
 
 
 def build_model(
@@ -86,7 +86,7 @@ def build_model(
     if selection == "none" and not settings["background"]:
         tau, gamma = 1.0, defaults.GAMMA
 
-    with pm.Model(coords=corpus.coords(n_topics), model=None) as model:
+    with StandardModel(coords=corpus.coords(n_topics), model=None) as model:
         if alpha is None:
             dims = None if symmetric_alpha else "topic"
             alpha = pm.Gamma("alpha", *defaults.ALPHA_PRIOR, dims=dims)
@@ -106,7 +106,7 @@ def build_model(
             )
         z = Labels("z", alpha, tau, corpus.lengths)
         Words("w", z, s, beta, gamma, observed=corpus)
-    record_settings(model, settings)
+    model.seal(settings)
     return model
 
 

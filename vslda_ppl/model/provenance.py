@@ -24,9 +24,22 @@ def corpus_of(model: pm.Model) -> Corpus:
     return Corpus(words.astype(np.int32), np.concatenate([[0], np.cumsum(lengths)]), vocabulary)
 
 
-def record_settings(model: pm.Model, settings: dict[str, Any]) -> None:
-    """Keep the keywords of `build_model` on the model that it made."""
-    model._vslda_settings = settings, set(model.named_vars)
+class StandardModel(pm.Model):
+    """What `build_model` returns: a PyMC model that knows the keywords which made it.
+
+    `sample` is given only a model, and a graph cannot be saved safely, so the keywords have to
+    travel on the model. `pm.do`, `pm.observe` and `copy` return plain models, which have none.
+    """
+
+    def seal(self, settings: dict[str, Any]) -> None:
+        """Declare that these keywords describe the model as it stands."""
+        self.settings, self.sealed = settings, self.contents()
+
+    def contents(self) -> tuple[Any, ...]:
+        """All that can be changed in place: variables, data and starting values."""
+        data = [np.asarray(x.get_value()).tobytes() for x in self.data_vars]
+        started = [x.name for x, value in self.rvs_to_initial_values.items() if value is not None]
+        return list(self.named_vars), data, started
 
 
 def settings_of(model: pm.Model) -> dict[str, Any] | None:
@@ -34,5 +47,5 @@ def settings_of(model: pm.Model) -> dict[str, Any] | None:
 
     None if the model was written by hand, or changed after `build_model` made it.
     """
-    settings, names = getattr(model, "_vslda_settings", (None, None))
-    return settings if names == set(model.named_vars) else None
+    unchanged = isinstance(model, StandardModel) and model.contents() == model.sealed
+    return model.settings if unchanged else None

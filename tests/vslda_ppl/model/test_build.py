@@ -54,8 +54,20 @@ def test_a_changed_model_loses_its_settings_and_keeps_its_corpus():
     swapped = corpus_of(pm.observe(model, {"w": CORPUS.words[::-1]}))
     assert swapped.words.tolist() == CORPUS.words[::-1].tolist()
     assert swapped.vocabulary.equals(CORPUS.vocabulary)
-    with model:
-        pm.Normal("extra")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: pm.Normal("extra"),
+        lambda model: pm.set_data({"s": np.int8([1, 0, 1])}),
+        lambda model: model.set_initval(model["beta"], 0.5),
+    ],
+)
+def test_a_model_changed_in_place_loses_its_settings(change):
+    with vs.build_model(CORPUS, 2, selection="none") as model:
+        assert settings_of(model)["selection"] == "none"
+        change(model)
     assert settings_of(model) is None
 
 
