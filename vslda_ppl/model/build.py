@@ -1,6 +1,6 @@
 """The standard model, assembled from the public distributions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,8 @@ def build_model(
     informative: Iterable[str] = (),
     background: Iterable[str] = (),
     symmetric_alpha: bool = False,
+    priors: Mapping[str, Any] | None = None,
+    defaulted: Iterable[str] = (),
 ) -> pm.Model:
     """Build vsLDA as an ordinary PyMC model, with variables s, z and w.
 
@@ -55,6 +57,12 @@ def build_model(
         Words forced in or out.
     symmetric_alpha
         Learn one alpha for all topics.
+    priors
+        By name, the priors of learned parameters, where they should differ from the defaults:
+        (shape, rate) of a Gamma for alpha, beta and gamma, and (a, b) of a Beta for lam and tau.
+    defaulted
+        Does not change the model. In a fit's settings, it lists the numbers that were defaults,
+        which `update` reads afresh from the larger corpus.
 
     Examples
     --------
@@ -67,15 +75,17 @@ def build_model(
     if selection not in ("exact", "paper", "none"):
         raise ValueError(f'selection must be "exact", "paper" or "none", not {selection!r}.')
     costs = _costs(word_cost, selection, corpus)
-    if isinstance(lam, str) and lam == "auto":
-        read = costs.any() or (isinstance(word_cost, str) and selection == "exact")
-        lam = default_lam(corpus) if read else None
+    read = [name for name, x in (("word_cost", word_cost), ("lam", lam)) if _is_auto(x)]
+    if _is_auto(lam):
+        charged = costs.any() or (_is_auto(word_cost) and selection == "exact")
+        lam = default_lam(corpus) if charged else None
     forced = forced_words(informative, background, corpus.vocabulary)
-    priors = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
+    prior = _Priors(priors or {})
+    given = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
     settings = {
         "n_topics": n_topics,
-        **{role: x if x is None else as_numbers(role, x).tolist() for role, x in priors.items()},
-        "word_cost": word_cost if isinstance(word_cost, str) else costs.tolist(),
+        **{role: x if x is None else as_numbers(role, x).tolist() for role, x in given.items()},
+        "word_cost": costs.tolist(),
         "selection": selection,
         "informative": corpus.vocabulary[forced == 1].tolist(),
         "background": corpus.vocabulary[forced == 0].tolist(),
@@ -89,16 +99,16 @@ def build_model(
     with StandardModel(coords=corpus.coords(n_topics), model=None) as model:
         if alpha is None:
             dims = None if symmetric_alpha else "topic"
-            alpha = pm.Gamma("alpha", *defaults.ALPHA_PRIOR, dims=dims)
-        beta = pm.Gamma("beta", *defaults.BETA_PRIOR) if beta is None else beta
-        gamma = pm.Gamma("gamma", *defaults.GAMMA_PRIOR) if gamma is None else gamma
-        tau = pm.Beta("tau", *defaults.TAU_PRIOR) if tau is None else tau
+            alpha = pm.Gamma("alpha", *prior["alpha"], dims=dims)
+        beta = pm.Gamma("beta", *prior["beta"]) if beta is None else beta
+        gamma = pm.Gamma("gamma", *prior["gamma"]) if gamma is None else gamma
+        tau = pm.Beta("tau", *prior["tau"]) if tau is None else tau
         if selection == "none":
             s = pm.Data("s", (forced != 0).astype(np.int8), dims="word")
         else:
             s = Selector(
                 "s",
-                pm.Beta("lam", *defaults.LAM_PRIOR) if lam is None else lam,
+                pm.Beta("lam", *prior["lam"]) if lam is None else lam,
                 logit_offset=-costs * corpus.word_counts if costs.any() else 0.0,
                 informative=settings["informative"],
                 background=settings["background"],
@@ -106,12 +116,41 @@ def build_model(
             )
         z = Labels("z", alpha, tau, corpus.lengths)
         Words("w", z, s, beta, gamma, observed=corpus)
-    model.seal(settings)
+    read += [f"priors.{name}" for name in prior if name not in (priors or {})]
+    model.seal(settings | {"priors": dict(prior), "defaulted": sorted({*defaulted, *read})})
     return model
 
 
+class _Priors(dict[str, list[float]]):
+    """The priors that were given, and the defaults from the time that they are first used."""
+
+    def __init__(self, given: Mapping[str, Any]) -> None:
+        self.defaults = {
+            "alpha": defaults.ALPHA_PRIOR,
+            "beta": defaults.BETA_PRIOR,
+            "gamma": defaults.GAMMA_PRIOR,
+            "lam": defaults.LAM_PRIOR,
+            "tau": defaults.TAU_PRIOR,
+        }
+        for name, value in given.items():
+            if name not in self.defaults:
+                raise ValueError(f"priors may name {', '.join(self.defaults)}, but not {name!r}.")
+            pair = np.asarray(value)
+            numeric = pair.dtype.kind in "iuf" and pair.shape == (2,)
+            if not numeric or not np.all((pair > 0) & (pair < np.inf)):
+                raise ValueError(f"The prior of {name} takes two positive numbers, not {value!r}.")
+            self[name] = pair.astype(float).tolist()
+
+    def __missing__(self, name: str) -> list[float]:
+        return self.setdefault(name, [float(x) for x in self.defaults[name]])
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
 def _costs(word_cost: Any, selection: str, corpus: Corpus) -> np.ndarray:
-    if isinstance(word_cost, str) and word_cost == "auto":
+    if _is_auto(word_cost):
         return word_costs(corpus).to_numpy() if selection == "exact" else np.zeros(())
     if isinstance(word_cost, pd.Series):
         word_cost = word_cost.reindex(corpus.vocabulary)

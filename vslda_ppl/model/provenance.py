@@ -49,3 +49,10 @@ def settings_of(model: pm.Model) -> dict[str, Any] | None:
     """
     unchanged = isinstance(model, StandardModel) and model.contents() == model.sealed
     return model.settings if unchanged else None
+
+
+def without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
+    """The keywords that the user chose, so that another corpus gets defaults of its own."""
+    dropped = {*settings["defaulted"], "defaulted"}
+    priors = {name: x for name, x in settings["priors"].items() if f"priors.{name}" not in dropped}
+    return {name: x for name, x in settings.items() if name not in dropped} | {"priors": priors}

@@ -6,8 +6,9 @@ import pytest
 
 import vslda_ppl as vs
 from custom_steps.graph import read_model
-from vslda_ppl.model import corpus_of, settings_of
+from vslda_ppl.model import build, corpus_of, defaults, settings_of
 from vslda_ppl.model.costs import word_costs
+from vslda_ppl.model.provenance import without_defaults
 
 CORPUS = vs.Corpus.from_tokens([["the", "cat", "the"], [], ["dog", "the"]], ids=["x", "y", "z"])
 OPTIONS = [
@@ -21,13 +22,27 @@ OPTIONS = [
 
 
 @pytest.mark.parametrize(("options", "free"), OPTIONS)
-def test_variables_start_and_settings(options, free):
+def test_settings_rebuild_the_model_whatever_the_defaults_become(options, free, monkeypatch):
     model = vs.build_model(CORPUS, 2, **options)
     assert {rv.name for rv in model.free_RVs} == free
     assert read_model(model).value_vars == model.value_vars
+    for name in ("ALPHA", "BETA", "GAMMA", "LAM", "TAU"):
+        monkeypatch.setattr(defaults, f"{name}_PRIOR", (7.0, 3.0))
+    monkeypatch.setattr(build, "word_costs", lambda corpus: word_costs(corpus) + 1)
+    monkeypatch.setattr(build, "default_lam", lambda corpus: 0.123)
     again = vs.build_model(CORPUS, **json.loads(json.dumps(settings_of(model))))
+    assert settings_of(again) == settings_of(model)
     first, second = (x.compile_logp(mode="FAST_COMPILE")(x.initial_point()) for x in (model, again))
     assert np.isfinite(first) and first == second
+
+
+def test_only_what_was_a_default_is_read_afresh_from_another_corpus():
+    chosen = {"lam": 0.3, "priors": {"beta": (1, 5)}}
+    kept = without_defaults(settings_of(vs.build_model(CORPUS, 2, **chosen)))
+    other = vs.Corpus.from_tokens([["a", "b", "a"], ["c", "d", "a"]])
+    settings = settings_of(vs.build_model(other, **kept))
+    assert settings == settings_of(vs.build_model(other, 2, **chosen))
+    assert (settings["lam"], settings["priors"]["beta"]) == (0.3, [1, 5])
 
 
 def test_word_cost_is_charged_by_the_occurrence_except_under_the_papers_rule():
@@ -86,6 +101,8 @@ def test_a_model_changed_in_place_loses_its_settings(change):
         ({"tau": 0}, "every token must be background"),
         ({"tau": 1, "selection": "none", "background": ["the"]}, "must be informative"),
         *[({"word_cost": x}, "word_cost") for x in (-1, np.nan, None)],
+        ({"priors": {"theta": (1, 1)}}, "but not 'theta'"),
+        *[({"priors": {"tau": x}}, "two positive") for x in (1, (0, 1), ("a", "b"))],
         ({"selection": "all"}, "selection must be"),
         ({"informative": ["Cat"]}, "'Cat', not in the vocabulary"),
         ({"informative": ["cat"], "background": ["cat"]}, "Both .* 'cat'"),
