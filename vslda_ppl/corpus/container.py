@@ -1,18 +1,17 @@
-"""The corpus: every token of every document, as an index into the vocabulary."""
+"""The corpus that users hold: the ways to make one, and to make one from another."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from vslda_ppl.corpus import columns, counts, display, fields, indexing, ragged, storage
+from vslda_ppl.corpus.contents import Contents
 from vslda_ppl.corpus.documents import check_collection, checked_texts, checked_tokens
 from vslda_ppl.corpus.tokenizer import check_spacing
 
@@ -20,8 +19,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-@dataclass(frozen=True, eq=False, repr=False, init=False)
-class Corpus:
+class Corpus(Contents):
     """Documents in their input order. Build one with `read_corpus` or a ``from_`` method.
 
     Attributes
@@ -43,42 +41,6 @@ class Corpus:
     notes : tuple of str
         What the reader chose or skipped, such as a title above the header.
     """
-
-    words: np.ndarray
-    offsets: np.ndarray
-    vocabulary: pd.Index
-    ids: pd.Index
-    metadata: pd.DataFrame
-    excerpts: pd.Index
-    pruned: pd.Series
-    notes: tuple[str, ...]
-
-    def __init__(
-        self,
-        words: ArrayLike,
-        offsets: ArrayLike,
-        vocabulary: Iterable[str],
-        ids: Iterable[Any] | None = None,
-        metadata: Any = None,
-        excerpts: Iterable[str] | None = None,
-        pruned: pd.Series | None = None,
-        notes: Iterable[str] = (),
-    ) -> None:
-        index = fields.vocabulary(vocabulary)
-        words, offsets = fields.tokens(words, offsets, len(index))
-        size = len(offsets) - 1
-        vars(self).update(
-            words=words,
-            offsets=offsets,
-            vocabulary=index,
-            ids=fields.per_document(range(size) if ids is None else ids, size, "ids"),
-            metadata=fields.metadata(metadata, size),
-            excerpts=fields.per_document(
-                [""] * size if excerpts is None else excerpts, size, "excerpts"
-            ),
-            pruned=fields.pruned([], []) if pruned is None else pruned,
-            notes=tuple(notes),
-        )
 
     @classmethod
     def from_texts(
@@ -189,54 +151,6 @@ class Corpus:
             corpus = cls.from_texts(cells, ids, metadata=metadata, pretokenized=pretokenized)
         notes = columns.choice_notes(frame.columns[text], text_column)
         return replace(corpus, notes=tuple(notes)).prune(min_count)
-
-    @property
-    def n_documents(self) -> int:
-        """D, with the empty documents."""
-        return len(self.offsets) - 1
-
-    @property
-    def n_words(self) -> int:
-        """V, the size of the vocabulary."""
-        return len(self.vocabulary)
-
-    @property
-    def n_tokens(self) -> int:
-        """N, the total length of the documents."""
-        return len(self.words)
-
-    @cached_property
-    def lengths(self) -> np.ndarray:
-        """The number of tokens in each document."""
-        return np.diff(self.offsets)
-
-    @cached_property
-    def word_counts(self) -> np.ndarray:
-        """The number of tokens of each word."""
-        return ragged.count_values(self.words, self.n_words)
-
-    @cached_property
-    def document_counts(self) -> np.ndarray:
-        """The number of documents that hold each word."""
-        return counts.document_frequencies(self._rows, self.n_words)
-
-    @property
-    def empty(self) -> np.ndarray:
-        """For each document, whether it has no tokens."""
-        return self.lengths == 0
-
-    @property
-    def _rows(self) -> ragged.Ragged:
-        return ragged.Ragged(self.words, self.offsets)
-
-    def tokens(self, document: int) -> list[str]:
-        """Return the words of the document at a position."""
-        d = range(self.n_documents)[document]
-        return list(self.vocabulary[self.words[self.offsets[d] : self.offsets[d + 1]]])
-
-    def to_counts(self) -> sparse.csr_array:
-        """Return the documents x words matrix of counts."""
-        return counts.collapse(self._rows, self.n_words)
 
     def coords(self, n_topics: int) -> dict[str, Any]:
         """Return the coordinates of a PyMC model of this corpus; topics are numbered from 1."""

@@ -1,14 +1,11 @@
 """How a corpus describes itself in a terminal and in a notebook."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vslda_ppl.corpus.columns import listing
-
-if TYPE_CHECKING:
-    from vslda_ppl.corpus.container import Corpus
+from vslda_ppl.corpus.contents import Contents
 
 PREVIEW_ROWS = 5
 
@@ -17,7 +14,7 @@ def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def as_text(corpus: "Corpus") -> str:
+def as_text(corpus: Contents) -> str:
     """Return the sizes of a corpus, then a line for each further thing worth knowing."""
     lines = [
         f"Corpus: {_counted(corpus.n_documents, 'document')}, "
@@ -39,7 +36,7 @@ def as_text(corpus: "Corpus") -> str:
     return "\n  ".join([*lines, *corpus.notes])
 
 
-def as_html(corpus: "Corpus") -> str:
+def as_html(corpus: Contents) -> str:
     """Return `as_text` and a table of the first documents."""
     rows = [_row("th", "id", "tokens", "start")]
     for d in range(min(PREVIEW_ROWS, corpus.n_documents)):
