@@ -9,7 +9,7 @@ from typing import Any
 
 _READER = (
     *("format", "text_column", "id_column", "encoding", "min_count"),
-    *("pretokenized", "header", "sheet", "vocabulary"),
+    *("pretokenized", "token_pattern", "header", "sheet", "vocabulary"),
 )
 
 
@@ -68,6 +68,7 @@ def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
     if pruning:
         add("--min-count", metavar="N", type=whole(1), help="prune words that occur less often")
     add("--pretokenized", action="store_true", help="split at white space only, and keep case")
+    add("--token-pattern", metavar="REGEX", help="the regular expression of a word")
     add("--no-header", dest="header", action="store_false", help="the first row is a document")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--vocabulary", metavar="FILE", type=path, help="the word list of an LDA-C or UCI file")

@@ -2,6 +2,6 @@
 
 from vslda_ppl.corpus.container import Corpus, as_corpus
 from vslda_ppl.corpus.reading import FORMATS, read_corpus
-from vslda_ppl.corpus.tokenizer import tokenize
+from vslda_ppl.corpus.tokenizer import Tokenizer, tokenize
 
-__all__ = ["FORMATS", "Corpus", "as_corpus", "read_corpus", "tokenize"]
+__all__ = ["FORMATS", "Corpus", "Tokenizer", "as_corpus", "read_corpus", "tokenize"]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
+import warnings
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from numpy.typing import ArrayLike
 from vslda_ppl.corpus import columns, counts, display, fields, indexing, ragged, storage
 from vslda_ppl.corpus.contents import Contents
 from vslda_ppl.corpus.documents import check_collection, checked_texts, checked_tokens
-from vslda_ppl.corpus.tokenizer import check_spacing
+from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer, check_spacing
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -40,6 +42,15 @@ class Corpus(Contents):
         The words removed from the vocabulary, with their counts when they were removed.
     notes : tuple of str
         What the reader chose or skipped, such as a title above the header.
+    tokenizer : Tokenizer
+        How the texts were split. New texts are split in the same way for a fit of this corpus.
+    rows : ndarray of int, shape (D,)
+        The input text that each document comes from, numbered from 0. Passages share theirs.
+    originals : ndarray of int, shape (D,)
+        The document that holds each document's tokens. That is itself, unless it is a later copy
+        and `count_once` is set: it then has no tokens in `words`, and takes its original's results.
+    passage_words, count_once
+        As given to `from_texts`.
     """
 
     @classmethod
@@ -51,6 +62,8 @@ class Corpus(Contents):
         metadata: Any = None,
         min_count: int = 1,
         pretokenized: bool = False,
+        token_pattern: str | None = None,
+        like: Corpus | None = None,
     ) -> Corpus:
         """Tokenise texts as `tokenize` does. The vocabulary is sorted.
 
@@ -66,15 +79,22 @@ class Corpus(Contents):
             Prune the words that occur less often than this.
         pretokenized : bool
             Split at white space only, and keep the tokens as they are.
+        token_pattern : str, optional
+            A regular expression for a word.
+        like : Corpus, optional
+            Split the texts as those of this corpus were.
         """
+        tokenizer = (DEFAULT if like is None else like.tokenizer).changed(
+            pretokenized, token_pattern
+        )
         excerpts: list[str] = []
-        texts = checked_texts(texts, excerpts)
-        if pretokenized:
-            tokens, vocabulary = indexing.index_tokens(map(str.split, texts))
-        else:
-            tokens, vocabulary = indexing.index_texts(texts)
+        texts = checked_texts(texts, tokenizer, excerpts)
+        tokens, vocabulary = indexing.index_texts(texts, tokenizer)
+        if tokenizer == DEFAULT:
             check_spacing(vocabulary, ragged.count_values(tokens.values, len(vocabulary)))
-        return cls(*tokens, vocabulary, ids, metadata, excerpts).prune(min_count)
+        return cls(*tokens, vocabulary, ids, metadata, excerpts, tokenizer=tokenizer).prune(
+            min_count
+        )
 
     @classmethod
     def from_tokens(
@@ -127,7 +147,7 @@ class Corpus(Contents):
         id_column: Hashable | None = None,
         *,
         min_count: int = 1,
-        pretokenized: bool = False,
+        **options: Any,
     ) -> Corpus:
         """Take one document a row; the other columns become `metadata`.
 
@@ -138,7 +158,7 @@ class Corpus(Contents):
             The column of texts or token lists. By default "text", or the only one that could be.
         id_column : optional
             By default "id", or else the frame's index.
-        min_count, pretokenized
+        min_count, **options
             As in `from_texts`.
         """
         text, named = columns.choose_columns(frame, text_column, id_column)
@@ -148,7 +168,7 @@ class Corpus(Contents):
         if any(map(columns.is_token_list, cells)):
             corpus = cls.from_tokens(cells, ids, metadata=metadata)
         else:
-            corpus = cls.from_texts(cells, ids, metadata=metadata, pretokenized=pretokenized)
+            corpus = cls.from_texts(cells, ids, metadata=metadata, **options)
         notes = columns.choice_notes(frame.columns[text], text_column)
         return replace(corpus, notes=tuple(notes)).prune(min_count)
 
@@ -164,7 +184,7 @@ class Corpus(Contents):
     def take(self, indices: ArrayLike | slice) -> Corpus:
         """Return the documents at some positions, or under a mask, on the same vocabulary."""
         rows = np.atleast_1d(pd.RangeIndex(self.n_documents)[indices])
-        words, offsets = ragged.take_rows(self._rows, rows)
+        words, offsets = ragged.take_rows(self._ragged, rows)
         return replace(
             self,
             words=words,
@@ -172,6 +192,30 @@ class Corpus(Contents):
             ids=self.ids[rows],
             metadata=self.metadata.iloc[rows],
             excerpts=self.excerpts[rows],
+            rows=None,
+            originals=None,
+        )
+
+    def join(self, other: Corpus) -> Corpus:
+        """Return these documents and then the other's, with its new words after these words.
+
+        A word that was pruned from this corpus stays out, since its tokens here are gone.
+        """
+        known = other.vocabulary.isin(self.vocabulary) | other.vocabulary.isin(self.pruned.index)
+        other, _ = other.align(self.vocabulary.append(other.vocabulary[~known]))
+        pruned = pd.concat([self.pruned, other.pruned]).groupby(level=0, sort=False).sum()
+        pruned = pruned[~pruned.index.isin(other.vocabulary)]
+        return replace(
+            self,
+            words=np.concatenate([self.words, other.words]),
+            offsets=np.concatenate([self.offsets, self.n_tokens + other.offsets[1:]]),
+            vocabulary=other.vocabulary,
+            ids=self.ids.append(other.ids),
+            metadata=pd.concat([self.metadata, other.metadata]),
+            excerpts=self.excerpts.append(other.excerpts),
+            pruned=fields.pruned(list(pruned.index), list(pruned)),
+            rows=np.concatenate([self.rows, self.rows.max(initial=-1) + 1 + other.rows]),
+            originals=np.concatenate([self.originals, len(self) + other.originals]),
         )
 
     def split(self, test_fraction: float = 0.1, random_seed: Any = 0) -> tuple[Corpus, Corpus]:
@@ -191,7 +235,7 @@ class Corpus(Contents):
         """
         index = fields.vocabulary(vocabulary)
         numbers = index.get_indexer(self.vocabulary)
-        words, offsets = ragged.renumber(self._rows, numbers)
+        words, offsets = ragged.renumber(self._ragged, numbers)
         lost = numbers < 0
         pruned = fields.pruned(
             [*self.pruned.index, *self.vocabulary[lost]], [*self.pruned, *self.word_counts[lost]]
@@ -236,7 +280,8 @@ class Corpus(Contents):
         }
         arrays = {name: (f"{name}_byte", data) for name, data in packed.items()}
         return xr.Dataset(
-            {"words": ("token", self.words), "lengths": ("document", self.lengths), **arrays}
+            {"words": ("token", self.words), "lengths": ("document", self.lengths), **arrays},
+            attrs={"tokenizer": json.dumps(asdict(self.tokenizer))},
         )
 
     @classmethod
@@ -252,6 +297,7 @@ class Corpus(Contents):
             storage.unpack(dataset["excerpts"].to_numpy()),
             fields.pruned(*storage.unpack(dataset["pruned"].to_numpy())),
             storage.unpack(dataset["notes"].to_numpy()),
+            Tokenizer(**json.loads(dataset.attrs.get("tokenizer", "{}"))),
         )
 
     def __len__(self) -> int:
@@ -264,12 +310,21 @@ class Corpus(Contents):
         return display.as_html(self)
 
 
-def as_corpus(documents: Any) -> Corpus:
-    """Return a corpus, a data frame, texts or token lists as a `Corpus`."""
+def as_corpus(documents: Any, like: Corpus | None = None, **options: Any) -> Corpus:
+    """Return a corpus, a data frame, texts or token lists as a `Corpus`.
+
+    Texts are split as those of `like` were, and with the options of `Corpus.from_texts`.
+    """
     if isinstance(documents, Corpus):
+        if like is not None and documents.tokenizer != like.tokenizer and any(documents.excerpts):
+            warnings.warn(
+                "These texts were not split into words as the fit's were, so some words may not "
+                "match. Pass the texts themselves, or read them with like=fit.corpus.",
+                stacklevel=2,
+            )
         return documents
     if isinstance(documents, pd.DataFrame):
-        return Corpus.from_frame(documents)
+        return Corpus.from_frame(documents, like=like, **options)
     check_collection(documents)
     if isinstance(documents, np.ndarray) and documents.shape[1:] == (1,):
         documents = documents[:, 0] if documents.dtype.kind in "OUT" else documents  # one column
@@ -277,4 +332,4 @@ def as_corpus(documents: Any) -> Corpus:
     documents = list(documents)
     if any(map(columns.is_token_list, documents)):
         return Corpus.from_tokens(documents, ids)
-    return Corpus.from_texts(documents, ids)
+    return Corpus.from_texts(documents, ids, like=like, **options)

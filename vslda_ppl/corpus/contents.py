@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from vslda_ppl.corpus import counts, fields, ragged
+from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -25,6 +26,11 @@ class Contents:
     excerpts: pd.Index
     pruned: pd.Series
     notes: tuple[str, ...]
+    tokenizer: Tokenizer
+    rows: np.ndarray
+    originals: np.ndarray
+    passage_words: int | None
+    count_once: bool
 
     def __init__(
         self,
@@ -36,6 +42,11 @@ class Contents:
         excerpts: Iterable[str] | None = None,
         pruned: pd.Series | None = None,
         notes: Iterable[str] = (),
+        tokenizer: Tokenizer = DEFAULT,
+        rows: ArrayLike | None = None,
+        originals: ArrayLike | None = None,
+        passage_words: int | None = None,
+        count_once: bool = False,
     ) -> None:
         index = fields.vocabulary(vocabulary)
         words, offsets = fields.tokens(words, offsets, len(index))
@@ -51,6 +62,11 @@ class Contents:
             ),
             pruned=fields.pruned([], []) if pruned is None else pruned,
             notes=tuple(notes),
+            tokenizer=tokenizer,
+            rows=np.arange(size) if rows is None else np.asarray(rows),
+            originals=np.arange(size) if originals is None else np.asarray(originals),
+            passage_words=passage_words,
+            count_once=count_once,
         )
 
     @property
@@ -81,22 +97,27 @@ class Contents:
     @cached_property
     def document_counts(self) -> np.ndarray:
         """The number of documents that hold each word."""
-        return counts.document_frequencies(self._rows, self.n_words)
+        return counts.document_frequencies(self._ragged, self.n_words)
 
     @property
     def empty(self) -> np.ndarray:
-        """For each document, whether it has no tokens."""
-        return self.lengths == 0
+        """For each document, whether it has no tokens. A copy has those of its original."""
+        return self.lengths[self.originals] == 0
 
     @property
-    def _rows(self) -> ragged.Ragged:
+    def clusters(self) -> np.ndarray:
+        """A number for each document, shared by the passages of a text and by their copies."""
+        return np.unique(self.rows[self.originals], return_inverse=True)[1]
+
+    @property
+    def _ragged(self) -> ragged.Ragged:
         return ragged.Ragged(self.words, self.offsets)
 
     def tokens(self, document: int) -> list[str]:
         """Return the words of the document at a position."""
-        d = range(self.n_documents)[document]
+        d = self.originals[document]
         return list(self.vocabulary[self.words[self.offsets[d] : self.offsets[d + 1]]])
 
     def to_counts(self) -> sparse.csr_array:
         """Return the documents x words matrix of counts."""
-        return counts.collapse(self._rows, self.n_words)
+        return counts.collapse(self._ragged, self.n_words)

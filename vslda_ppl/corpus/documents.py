@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from vslda_ppl.corpus.columns import as_label, is_missing
+from vslda_ppl.corpus.tokenizer import Tokenizer
 
 EXCERPT_LENGTH = 200
 
@@ -27,7 +28,7 @@ def check_collection(documents: Any) -> None:
     raise ValueError(f"Expected a sequence of documents, not a {type(documents).__name__}. {mend}")
 
 
-def checked_texts(texts: Iterable[Any], excerpts: list[str]) -> Iterator[str]:
+def checked_texts(texts: Iterable[Any], tokenizer: Tokenizer, excerpts: list[str]) -> Iterator[str]:
     """Yield each text as a string, a missing one as empty, and note its start in `excerpts`."""
     check_collection(texts)
     for number, text in enumerate(texts, 1):
@@ -36,7 +37,7 @@ def checked_texts(texts: Iterable[Any], excerpts: list[str]) -> Iterator[str]:
                 f"Document {number} is a {type(text).__name__}, not a text. Decode bytes first, "
                 "and give lists of tokens to Corpus.from_tokens."
             )
-        text = as_label(text)
+        text = tokenizer.readable(as_label(text))
         excerpts.append(" ".join(text[: 2 * EXCERPT_LENGTH].split())[:EXCERPT_LENGTH])
         yield text
 

@@ -12,7 +12,7 @@ from pyarrow import compute
 
 from vslda_ppl.corpus import limits, ragged
 from vslda_ppl.corpus.ragged import Ragged
-from vslda_ppl.corpus.tokenizer import tokenize
+from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer, split_chunk
 
 MAX_CHUNKS = 1 << 19
 """Distinct chunks whose words are remembered."""
@@ -24,12 +24,14 @@ def index_tokens(documents: Iterable[Iterable[str]]) -> tuple[Ragged, list[str]]
     return _assemble(_numbered_blocks(documents, numbers), numbers)
 
 
-def index_texts(texts: Iterable[str]) -> tuple[Ragged, list[str]]:
-    """Return what `index_tokens` would for the tokenised texts.
+def index_texts(texts: Iterable[str], tokenizer: Tokenizer) -> tuple[Ragged, list[str]]:
+    """Return what `index_tokens` would for the words of readable texts.
 
-    No word spans white space, so Arrow cuts the texts there first, and only the distinct chunks
-    go through the tokeniser.
+    By default no word spans white space, so Arrow cuts the texts there first, and only the distinct
+    chunks go through the tokeniser.
     """
+    if tokenizer != DEFAULT:
+        return index_tokens(map(tokenizer.split, texts))
     numbers: dict[str, int] = defaultdict(count().__next__)
     return _assemble(_tokenized_blocks(texts, numbers), numbers)
 
@@ -54,7 +56,7 @@ def _numbered_blocks(
 def _tokenized_blocks(texts: Iterable[str], numbers: dict[str, int]) -> Iterator[Ragged]:
     @lru_cache(MAX_CHUNKS)
     def packed_words(chunk: str) -> bytes:
-        return array("i", [numbers[word] for word in tokenize(chunk)]).tobytes()
+        return array("i", [numbers[word] for word in split_chunk(chunk)]).tobytes()
 
     for block in _encoded_blocks(texts):
         split = compute.ascii_split_whitespace(pyarrow.array(block, pyarrow.large_string()))

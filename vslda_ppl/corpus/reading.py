@@ -35,6 +35,8 @@ def read_corpus(
     encoding: str = "utf-8",
     min_count: int = 1,
     pretokenized: bool = False,
+    token_pattern: str | None = None,
+    like: Corpus | None = None,
     header: bool = True,
     sheet: str | None = None,
     vocabulary: str | PathLike[str] | None = None,
@@ -57,8 +59,8 @@ def read_corpus(
         Of a text file. It is never guessed.
     min_count : int
         Prune the words that occur less often than this. By default nothing is pruned.
-    pretokenized : bool
-        Split texts at white space only, and keep the tokens as they are.
+    pretokenized, token_pattern, like
+        As in `Corpus.from_texts`.
     header : bool
         False for a table without a header, whose columns are then "1", "2" and so on.
     sheet : str, optional
@@ -75,7 +77,8 @@ def read_corpus(
     """
     _check_encoding(encoding)
     word_list = None if vocabulary is None else Path(vocabulary).expanduser()
-    options = (encoding, text_column, id_column, header, sheet, word_list, pretokenized)
+    splitting = {"pretokenized": pretokenized, "token_pattern": token_pattern, "like": like}
+    options = (encoding, text_column, id_column, header, sheet, word_list, splitting)
     source = Source(_existing(path), *options)
     try:
         corpus = _read(source, format)

@@ -4,11 +4,23 @@ import string
 import unicodedata
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import regex
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*(?:['\u200c\u200d]+[\p{L}\p{M}]+)*")
+from vslda_ppl.corpus import markup
+
+PATTERN_OPTION = "token_pattern= (--token-pattern)"
+WORD = (
+    r"(?<!\d_?)(?!(?<=')s\b)"  # not in the middle of a number, nor at a final 's
+    r"(?:\d++_?)*+\p{L}[\p{L}\p{M}\d]*+"
+    # Underscores and joiners stay inside a word. So does an apostrophe, as in "don't", unless it
+    # marks a possessive, or an elision, which stands before a vowel or h.
+    r"(?:(?:[_\u200c\u200d]++|'(?!s\b|[\daeiouyhà-æè-ïò-öù-ýœ]))[\p{L}\p{M}\d]++)*+"
+)
+_PUNCTUATION = string.punctuation.replace("'", "")
 _APOSTROPHE = regex.compile(r"[\u2018\u2019\u02bc\uff07]")
 # Soft hyphens, direction marks and the like. The zero-width space separates words, and the two
 # joiners are part of their spelling.
@@ -19,23 +31,100 @@ _NOT_LETTERS = frozenset("\u02bc\u115f\u1160\u3164\uffa0")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]{5}|\p{Line_Break=Complex_Context}{14}")
 
 
-def tokenize(text: str) -> list[str]:
+@dataclass(frozen=True)
+class Tokenizer:
+    """How the texts of a corpus were split. Call it on a text to get the words.
+
+    Attributes
+    ----------
+    pattern : str
+        The regular expression of a word, matched in any case. Matches are put in lower case.
+    markup : bool
+        Whether entities are decoded first, and tags, links and addresses removed.
+    pretokenized : bool
+        Whether texts are split at white space only, in place of all the above.
+    """
+
+    pattern: str = WORD
+    markup: bool = True
+    pretokenized: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            groups = self._compiled.groups
+        except (regex.error, TypeError) as error:
+            raise ValueError(f"{PATTERN_OPTION} is not a regular expression: {error}.") from None
+        if groups > 1:
+            raise ValueError(
+                f"{PATTERN_OPTION} may capture one group, the word, but it captures {groups}. "
+                "Write the others as (?:...)."
+            )
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return regex.compile(self.pattern, regex.IGNORECASE)
+
+    def __call__(self, text: str) -> list[str]:
+        """Return the words of a text."""
+        return self.split(self.readable(text))
+
+    def readable(self, text: str) -> str:
+        """Return a text as a browser would show it."""
+        return markup.without_tags(text) if self.markup and not self.pretokenized else text
+
+    def split(self, text: str) -> list[str]:
+        """Return the words of a readable text."""
+        if self.pretokenized:
+            return text.split()
+        if self.markup:
+            text = markup.without_links(text)
+        if text.isascii():
+            return [word for word in self._compiled.findall(text.lower()) if word]
+        text = _APOSTROPHE.sub("'", _INVISIBLE.sub("", text))
+        return [_fold(word) for word in self._compiled.findall(text) if word]
+
+    def changed(self, pretokenized: bool, token_pattern: str | None) -> "Tokenizer":
+        """Return this tokeniser, but for the options that the user has given."""
+        if token_pattern is None:
+            return replace(self, pretokenized=pretokenized or self.pretokenized)
+        if pretokenized:
+            raise ValueError(f"Give {PATTERN_OPTION} or pretokenized=True, not both.")
+        return replace(self, pattern=token_pattern, pretokenized=False)
+
+
+DEFAULT = Tokenizer()
+
+
+def tokenize(text: str, token_pattern: str | None = None) -> list[str]:
     """Split a text into words, as `Corpus.from_texts` does.
 
-    A word is a run of letters of any script, with their combining marks and inner apostrophes,
-    in lower case and in Unicode normal form NFKC. Digits and punctuation separate words.
+    A word is a run of letters and digits of any script that has a letter in it, in lower case and
+    in Unicode normal form NFKC. Underscores join words. A final 's is dropped, and an apostrophe
+    before a vowel or h ends an elided word. Tags, links and e-mail addresses are not words.
+
+    Parameters
+    ----------
+    text : str
+    token_pattern : str, optional
+        A regular expression for a word, in place of that rule.
 
     Examples
     --------
-    >>> tokenize("Don't re-use 2 CAFÉS")
-    ["don't", 're', 'use', 'cafés']
+    >>> tokenize("Don't re-use 2 of Ann's <b>H1N1</b> tests")
+    ["don't", 're', 'use', 'of', 'ann', 'h1n1', 'tests']
     """
-    bare = text.strip(string.punctuation)
-    if text.isascii():
-        return [bare.lower()] if bare.isalpha() else _WORD.findall(bare.lower())
-    if bare.isalpha() and _NOT_LETTERS.isdisjoint(bare):
-        return [_fold(bare)]
-    return [_fold(word) for word in _WORD.findall(_APOSTROPHE.sub("'", _INVISIBLE.sub("", text)))]
+    return (DEFAULT if token_pattern is None else Tokenizer(token_pattern))(text)
+
+
+def split_chunk(chunk: str) -> list[str]:
+    """Return `DEFAULT.split` of a text without spaces, quickly if it is one plain word."""
+    bare = chunk.strip(_PUNCTUATION)
+    if bare.isalpha():
+        if bare.isascii():
+            return [bare.lower()]
+        if _NOT_LETTERS.isdisjoint(bare):
+            return [_fold(bare)]
+    return DEFAULT.split(chunk)
 
 
 def _fold(word: str) -> str:

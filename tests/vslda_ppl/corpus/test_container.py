@@ -202,3 +202,13 @@ def test_users_text_stays_text_in_a_notebook():
 def test_reading_does_not_import_the_sampler():
     code = "import sys, vslda_ppl.corpus; print({'pymc', 'arviz', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_joining_keeps_the_first_word_numbers_and_what_was_pruned():
+    first = Corpus.from_texts(["tea tea rare", "zest zest"], metadata={"x": [1, 2]}, min_count=2)
+    joined = first.join(Corpus.from_texts(["cake rare tea"], ["new"], metadata={"x": [3]}))
+    assert list(joined.vocabulary) == ["tea", "zest", "cake"]
+    assert joined.words.tolist() == [*first.words, 2, 0]
+    assert list(joined.ids) == ["0", "1", "new"]
+    assert joined.metadata["x"].tolist() == [1, 2, 3]
+    assert joined.pruned.to_dict() == {"rare": 2}

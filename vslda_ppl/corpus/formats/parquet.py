@@ -21,8 +21,6 @@ def read_parquet(source: Source) -> Corpus:
         frame = frame.reset_index(allow_duplicates=True)
     if frame.index.dtype.kind in "iu":
         frame.index = range(1, len(frame) + 1)
-    corpus = Corpus.from_frame(
-        frame, source.text_column, source.id_column, pretokenized=source.pretokenized
-    )
+    corpus = Corpus.from_frame(frame, source.text_column, source.id_column, **source.splitting)
     source.notes.extend(corpus.notes)
     return corpus

@@ -64,5 +64,5 @@ def read_folder(source: Source) -> Corpus:
         ("".join(replace(source, path=path).lines()) for path in texts),
         map(Path.as_posix, relative),
         metadata={"folder": folders} if set(folders) - {"."} else None,
-        pretokenized=source.pretokenized,
+        **source.splitting,
     )

@@ -38,7 +38,7 @@ def from_records(
     if any(columns.is_token_list(record.get(text)) for record in head):
         corpus = Corpus.from_tokens(cells)
     else:
-        corpus = Corpus.from_texts(cells, pretokenized=source.pretokenized)
+        corpus = Corpus.from_texts(cells, **source.splitting)
     source.notes.extend(columns.choice_notes(names[text], source.text_column))
     labels = range(1, len(corpus) + 1) if ids is None else others.pop(ids)
     metadata = pd.DataFrame({i: typed(column) for i, column in others.items()})

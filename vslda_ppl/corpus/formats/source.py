@@ -27,7 +27,7 @@ class Source:
     header: bool = True
     sheet: str | None = None
     vocabulary: Path | None = None
-    pretokenized: bool = False
+    splitting: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     @contextmanager
