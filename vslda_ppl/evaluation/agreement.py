@@ -1,21 +1,16 @@
 """How far two runs agree: the paper's measures of consistency."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from vslda_ppl.evaluation.quality import topics_of
-
-if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+from vslda_ppl.results import Tables
 
 
-def jaccard(a: Fit | Iterable[str], b: Fit | Iterable[str]) -> float:
+def jaccard(a: Tables | Iterable[str], b: Tables | Iterable[str]) -> float:
     """The overlap of two background sets: their intersection over their union; 1 if both are empty.
 
     Parameters
@@ -26,7 +21,7 @@ def jaccard(a: Fit | Iterable[str], b: Fit | Iterable[str]) -> float:
     return len(first & second) / len(first | second) if first or second else 1.0
 
 
-def _background(source: Fit | Iterable[str]) -> set[str]:
+def _background(source: Tables | Iterable[str]) -> set[str]:
     if not isinstance(source, Iterable):
         return set(source.informative.index[~source.informative])
     words = set(source)
@@ -35,7 +30,9 @@ def _background(source: Fit | Iterable[str]) -> set[str]:
     return words
 
 
-def matched_kl(a: Fit | pd.DataFrame, b: Fit | pd.DataFrame, smoothing: float = 0.01) -> float:
+def matched_kl(
+    a: Tables | pd.DataFrame, b: Tables | pd.DataFrame, smoothing: float = 0.01
+) -> float:
     """The mean symmetric KL divergence, in nats, between the best-matching topics of two runs.
 
     A pair's divergence is ``(KL(p, q) + KL(q, p)) / 2``, and the Hungarian algorithm finds the

@@ -1,9 +1,7 @@
 """Topic proportions of documents that a fit has not seen."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +9,7 @@ from scipy import sparse
 
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.evaluation.inference import Seed, document_sums, proportions
-
-if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+from vslda_ppl.results import Tables
 
 
 def on_vocabulary(documents: Any, vocabulary: pd.Index) -> tuple[Corpus, np.ndarray]:
@@ -33,7 +29,7 @@ def _holds_counts(frame: pd.DataFrame) -> bool:
 
 
 def transform(
-    fit: Fit,
+    fit: Tables,
     corpus: Any,
     *,
     details: bool = False,

@@ -1,10 +1,8 @@
 """Held-out likelihood, of a fit or of any package's topics."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,9 +11,7 @@ from numpy.typing import ArrayLike
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.evaluation.documents import on_vocabulary
 from vslda_ppl.evaluation.inference import Method, Seed, log_likelihoods
-
-if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+from vslda_ppl.results import Tables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +60,7 @@ class HeldOut:
         """``exp(-per_token)``."""
         return float(np.exp(-self.per_token))
 
-    def difference(self, other: HeldOut) -> tuple[float, float]:
+    def difference(self, other: "HeldOut") -> tuple[float, float]:
         """Return this score a token less another's of the same tokens, and its standard error.
 
         Documents that are hard for one model are hard for the other, so this error is usually far
@@ -100,7 +96,7 @@ class HeldOut:
 
 
 def heldout(
-    fit: Fit,
+    fit: Tables,
     corpus: Any,
     *,
     method: Method = "weighted",

@@ -1,23 +1,19 @@
 """What the topics and words look like: coherence, exclusivity and the paper's word statistics."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from vslda_ppl.corpus import as_corpus
 from vslda_ppl.evaluation.documents import on_vocabulary
-
-if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+from vslda_ppl.results import Tables
 
 _EPSILON = 1e-12  # added to a pair's probability, as gensim does
 
 
-def topics_of(model: Fit | pd.DataFrame) -> pd.DataFrame:
+def topics_of(model: Tables | pd.DataFrame) -> pd.DataFrame:
     """Return a fit's topics, or a topics x words frame of probabilities as it is."""
     topics = model if isinstance(model, pd.DataFrame) else getattr(model, "topics", None)
     if not isinstance(topics, pd.DataFrame):
@@ -28,7 +24,7 @@ def topics_of(model: Fit | pd.DataFrame) -> pd.DataFrame:
     return topics
 
 
-def coherence(model: Fit | pd.DataFrame, reference: Any = None, n_words: int = 10) -> pd.Series:
+def coherence(model: Tables | pd.DataFrame, reference: Any = None, n_words: int = 10) -> pd.Series:
     """Each topic's mean normalised pointwise mutual information (NPMI) over pairs of top words.
 
     Two words co-occur when they are in the same document. Scores run from -1 (never together)
@@ -75,7 +71,7 @@ def _mean_npmi(together: np.ndarray) -> float:
     return float(np.sum(np.log(joint[told] / apart[told]) / -np.log(joint[told])) / max(i.size, 1))
 
 
-def exclusivity(model: Fit | pd.DataFrame, n_words: int = 10) -> pd.Series:
+def exclusivity(model: Tables | pd.DataFrame, n_words: int = 10) -> pd.Series:
     """Each topic's mean share of its top words: ``phi[k, w] / phi[:, w].sum()``.
 
     It is 1 when no other topic uses them, and 1 / K when all topics use them alike.
