@@ -1,8 +1,6 @@
 """Finding the selector, the labels and the words in a model."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from weakref import WeakSet
 
 import numpy as np
 import pymc as pm
@@ -10,20 +8,6 @@ from pytensor.graph.basic import Variable
 
 from custom_steps.graph.expressions import current_value, made_by, random_parents
 from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
-
-_MODELS: WeakSet[pm.Model] = WeakSet()
-
-
-def remember(model: pm.Model) -> None:
-    """Let `find_model` find this model when it is not the context."""
-    _MODELS.add(model)
-
-
-def find_model(matches: Callable[[Variable], bool]) -> pm.Model | None:
-    """The model with a matching free variable. PyMC's hooks are given a variable but no model."""
-    context = pm.Model.get_context(error_if_none=False)
-    candidates = [*([] if context is None else [context]), *_MODELS]
-    return next((model for model in candidates if any(map(matches, model.free_RVs))), None)
 
 
 @dataclass(frozen=True)
@@ -108,12 +92,6 @@ def find_block(model: pm.Model) -> Block:
             f"{w.name!r} is not observed: pass observed=corpus. To draw words, use vs.simulate."
         )
     block = Block(model, w)
-    _check_links(block)
-    return block
-
-
-def _check_links(block: Block) -> None:
-    model = block.model
     if block.z not in model.free_RVs or not made_by(block.z, LabelsOp):
         raise ValueError(f"The labels of {block.w.name!r} must be a free vs.Labels variable.")
     is_selector = made_by(block.s, SelectorOp) and block.s in model.basic_RVs
@@ -122,6 +100,7 @@ def _check_links(block: Block) -> None:
     for rv in model.free_RVs:
         if made_by(rv, SelectorOp) and rv is not block.s:
             raise ValueError(f"The selector {rv.name!r} is not the one given to {block.w.name!r}.")
+    return block
 
 
 def refuse_readers(block: Block) -> None:

@@ -67,8 +67,11 @@ def check_lengths(lengths: np.ndarray) -> None:
         raise ValueError("lengths must be a vector of integers: the tokens in each document.")
 
 
-def check_words(words: np.ndarray, n_tokens: int, n_words: int) -> None:
-    """Refuse anything but one vocabulary index for each token."""
+def check_data(
+    words: np.ndarray, lengths: np.ndarray, forced: np.ndarray, tau: np.ndarray | float
+) -> None:
+    """Refuse anything but one vocabulary index a token, and words that a tau of 0 or 1 forbids."""
+    n_tokens, n_words = int(lengths.sum()), forced.size
     if words.shape != (n_tokens,):
         raise ValueError(
             f"The observed words have shape {words.shape}, but lengths add up to {n_tokens} tokens."
@@ -78,12 +81,6 @@ def check_words(words: np.ndarray, n_tokens: int, n_words: int) -> None:
             f"The observed words must be integers from 0 to {n_words - 1}, as the selector has "
             f"{n_words} words. (-1 marks an invalid prior predictive draw: use vs.simulate.)"
         )
-
-
-def check_certain_tau(
-    tau: np.ndarray, words: np.ndarray, lengths: np.ndarray, forced: np.ndarray
-) -> None:
-    """Refuse a tau of exactly 0 or 1 unless the document's words are all forced to agree."""
     for certain, kind in ((0, "background"), (1, "informative")):
         documents = np.broadcast_to(tau == certain, lengths.shape)
         if not documents.any() or (forced == certain).all():

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from custom_steps.graph import checks
 from custom_steps.graph.block import Block
-from custom_steps.graph.checks import check_covariates, check_shape, check_values
 from custom_steps.graph.expressions import current_value, interpret, random_parents
 from custom_steps.graph.priors import Learned
 
@@ -14,6 +14,8 @@ _FIXED_SELECTOR = {"lam": np.array(0.5), "logit_offset": np.array(0.0)}
 
 class Parameters:
     """Maps a point to alpha, beta, gamma, tau, lam and logit_offset, each in its compact shape.
+
+    Making one checks the parameters and the data against each other.
 
     Attributes
     ----------
@@ -24,11 +26,12 @@ class Parameters:
     """
 
     def __init__(self, block: Block, learned: dict[str, Learned]) -> None:
+        checks.check_lengths(block.lengths)
         self.learned = learned
         self.fixed = {} if block.selects else dict(_FIXED_SELECTOR)
         expressions = {}
         for role, expression in block.roles.items():
-            check_covariates(role, expression)
+            checks.check_covariates(role, expression)
             parents = random_parents([expression])
             if any(parent not in block.model.basic_RVs for parent in parents):
                 raise ValueError(f"{role} depends on a random variable that is not in the model.")
@@ -41,6 +44,10 @@ class Parameters:
             outputs = block.model.replace_rvs_by_values(list(expressions.values()))
             self._input_names, self._function = interpret(outputs)
         self._check(block)
+        if block.w in block.model.observed_RVs:
+            checks.check_data(
+                block.words, block.lengths, block.forced, self.fixed.get("tau", np.nan)
+            )
 
     def __call__(self, point: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         learned = {role: x.from_value(point[x.value_name]) for role, x in self.learned.items()}
@@ -68,5 +75,5 @@ class Parameters:
                 f"covariates against the model's sizes, {sizes}."
             ) from error
         for role, values in (self.fixed | varying).items():
-            check_shape(role, values.shape, sizes)
-            check_values(role, values)
+            checks.check_shape(role, values.shape, sizes)
+            checks.check_values(role, values)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pymc as pm
+from pymc.sampling.mcmc import assign_step_methods
 from pytensor.graph.basic import Variable
 
-from custom_steps.graph.block import Block, find_block, find_model, refuse_readers
-from custom_steps.graph.checks import check_certain_tau, check_lengths, check_words
+from custom_steps.graph.block import Block, find_block, refuse_readers
+from custom_steps.graph.caller import model_given_to
 from custom_steps.graph.expressions import made_by
 from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
 from custom_steps.graph.parameters import Parameters
@@ -69,52 +70,36 @@ def owns(rv: Variable) -> bool:
     """Whether the vsLDA step should sample this free variable."""
     if made_by(rv, (SelectorOp, LabelsOp, WordsOp)):
         return True
-    model = find_model(lambda candidate: candidate is rv)
+    model = model_given_to(assign_step_methods)
     if model is None or not any(made_by(other, LabelsOp) for other in model.free_RVs):
         return False
     return any(learned.name == rv.name for learned in learnable(find_block(model)).values())
 
 
 def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> ModelParts:
-    """Validate a model and read its data.
+    """Read a model with one vsLDA block, or raise a ValueError that says why it cannot be sampled.
 
-    Parameters
-    ----------
-    model
-        A model with one vsLDA block.
-    claimed
-        Names of the value variables given to the step. By default, all that it can own.
-
-    Raises
-    ------
-    ValueError
-        If the step cannot sample the model exactly. The message names the cause.
+    `claimed` names the value variables given to the step. By default, all that it can own.
     """
     block = find_block(model)
     refuse_readers(block)
-    words, lengths, forced = block.words, block.lengths, block.forced
-    check_lengths(lengths)
-    check_words(words, int(lengths.sum()), forced.size)
     learned = {
         role: x
         for role, x in learnable(block).items()
         if claimed is None or x.value_name in claimed
     }
-    value_vars = _owned(block, learned, claimed)
     parameters = Parameters(block, learned)
-    if "tau" in parameters.fixed:
-        check_certain_tau(parameters.fixed["tau"], words, lengths, forced)
     return ModelParts(
-        words=np.ascontiguousarray(words, dtype=np.int32),
-        lengths=lengths,
+        words=np.ascontiguousarray(block.words, dtype=np.int32),
+        lengths=block.lengths,
         n_topics=block.n_topics,
-        n_words=forced.size,
-        value_vars=value_vars,
+        n_words=block.forced.size,
+        value_vars=_owned(block, learned, claimed),
         z_name=str(block.z.name),
         z_dtype=block.z.type.dtype,
         s_name=block.s.name if block.selects else None,
         w_name=str(block.w.name),
-        forced=forced,
+        forced=block.forced,
         selection=block.s.owner.op.selection if block.selects else "exact",
         learned=learned,
         parameters=parameters,

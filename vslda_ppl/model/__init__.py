@@ -1,6 +1,6 @@
 """The vsLDA model as PyMC distributions."""
 
-import custom_steps.step  # noqa: F401  (registers the step with PyMC)  # noqa: F401  (registers the step with PyMC)
+import custom_steps.step  # noqa: F401  (registers the step with PyMC)
 from vslda_ppl.model.build import build_model
 from vslda_ppl.model.distributions import Labels, Selector, Words
 from vslda_ppl.model.provenance import corpus_of, settings_of

@@ -9,8 +9,8 @@ from pymc.distributions.distribution import Discrete
 from pytensor.graph.basic import Variable
 from pytensor.tensor import TensorVariable
 
-from custom_steps.graph.block import Block, remember
-from custom_steps.graph.checks import check_certain_tau, check_lengths, check_words
+from custom_steps.graph.block import Block
+from custom_steps.graph.checks import check_lengths
 from custom_steps.graph.expressions import made_by, random_parents
 from custom_steps.graph.parameters import Parameters
 from custom_steps.graph.priors import learnable
@@ -159,13 +159,13 @@ class Words(Discrete):
         kwargs.setdefault("dims", model.named_vars_to_dims.get(getattr(z, "name", None)))
         corpus = observed if isinstance(observed, Corpus) else None
         words = observed if corpus is None else corpus.words
-        if words is not None and data_of("observed", words).dtype.kind not in "iu":
+        given = data_of("observed", 0 if words is None else words)
+        if given.dtype.kind not in "iu" or np.abs(given).max(initial=0) >= 2**31:
             raise ValueError("observed must be a Corpus, or integers as in corpus.words.")
         data = None if words is None else as_data(words, "int32")
         w: Any = super().__new__(cls, name, z, s, *args, observed=data, **kwargs)
         w.tag.corpus = corpus
-        remember(model)
-        _check(Block(model, w), None if words is None else data_of("observed", words))
+        Parameters(block := Block(model, w), learnable(block))  # Fail at the line at fault.
         return w
 
     @classmethod
@@ -184,12 +184,3 @@ class Words(Discrete):
             )
         inputs = [z, s, as_parameter("beta", beta), as_parameter("gamma", gamma)]
         return make_variable(WordsRV, inputs, dtype="int32")
-
-
-def _check(block: Block, words: np.ndarray | None) -> None:
-    """Check the sizes against each other now that all are known, at the line that is at fault."""
-    if words is not None:
-        check_words(words, int(block.lengths.sum()), block.forced.size)
-    fixed = Parameters(block, learnable(block)).fixed
-    if words is not None and "tau" in fixed:
-        check_certain_tau(fixed["tau"], words, block.lengths, block.forced)

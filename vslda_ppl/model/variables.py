@@ -1,6 +1,5 @@
 """The random variables beneath the three distributions: draws, log densities, starting values."""
 
-import traceback
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,11 +10,13 @@ import pytensor
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
 from pymc.distributions.distribution import _support_point
+from pymc.initial_point import make_initial_point_fn
 from pymc.logprob.abstract import _logprob
 from pytensor.link.numba.dispatch.basic import numba_njit
 from pytensor.link.numba.dispatch.random import numba_core_rv_funcify
 
-from custom_steps.graph.block import Block, find_model
+from custom_steps.graph.block import Block
+from custom_steps.graph.caller import inside, model_given_to
 from custom_steps.graph.expressions import current_value, made_by
 from custom_steps.graph.ops import FREE, LabelsOp, SelectorOp, WordsOp
 from vslda_ppl.model.density_op import CollapsedDensity
@@ -52,18 +53,12 @@ class WordsRV(WordsOp):
         return (dist_params[0].shape[0],)
 
     def rng_fn(self, rng: np.random.Generator, *args: Any) -> Any:
-        _refuse_stock_posterior_predictive()
+        if inside(pm.sample_posterior_predictive):
+            raise ValueError(
+                "pm.sample_posterior_predictive would draw new topics from their prior, because the"
+                " fitted ones are integrated out. Use vs.posterior_predictive(fit, model)."
+            )
         return draw_words(rng, *args[:-1])
-
-
-def _refuse_stock_posterior_predictive() -> None:
-    """PyMC tells a variable nothing of why it is drawn, so only the call stack shows this."""
-    callers = (frame.f_code for frame, _ in traceback.walk_stack(None))
-    if any(code is pm.sample_posterior_predictive.__code__ for code in callers):
-        raise ValueError(
-            "pm.sample_posterior_predictive would draw new topics from their prior, because the "
-            "fitted ones are integrated out. Use vs.posterior_predictive(fit, model) for the words."
-        )
 
 
 @numba_core_rv_funcify.register(SelectorRV)
@@ -128,7 +123,7 @@ def _labels_start(op: LabelsRV, rv: Any, rng: Any, size: Any, *inputs: Any) -> A
     """
     lengths, n_topics = map(current_value, inputs[2:])
     z = np.repeat((np.arange(lengths.size) % n_topics + 1).astype(rv.dtype), lengths)
-    model = find_model(lambda candidate: candidate.owner.op is op)
+    model = model_given_to(make_initial_point_fn)
     for w in [] if model is None else model.observed_RVs:
         if made_by(w, WordsOp) and (block := Block(model, w)).z.name == rv.name:
             allowed = block.forced != 0

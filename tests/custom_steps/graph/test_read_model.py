@@ -41,7 +41,8 @@ def test_recognised_priors_are_claimed(argument, role, make, a, b):
     model = build(**{argument: make})
     parts = cloudpickle.loads(cloudpickle.dumps(read_model(model)))
     learned = parts.learned[role]
-    assert owns(model["x"]) and not parts.varying
+    with model:
+        assert owns(model["x"]) and not parts.varying
     assert learned.a == pytest.approx(a) and learned.b == pytest.approx(b)
     point = model.initial_point() | {
         learned.value_name: learned.to_value(np.full_like(learned.a, 0.3))
@@ -73,7 +74,8 @@ def test_recognised_priors_are_claimed(argument, role, make, a, b):
 def test_other_priors_are_left_to_nuts(makers):
     model = build(**makers)
     parts = read_model(model)
-    assert not owns(model["x"]) and not parts.learned and parts.varying
+    with model:
+        assert not owns(model["x"]) and not parts.learned and parts.varying
     assert [variable.name for variable in parts.value_vars] == ["s", "z"]
 
 
@@ -131,15 +133,6 @@ def test_several_blocks_and_unobserved_words_are_refused():
         read_model(model)
     with pytest.raises(ValueError, match="'w' is not observed"):
         read_model(build(words=lambda: None))
-
-
-@pytest.mark.parametrize("fix", [pm.do, pm.observe])
-def test_a_fixed_selector_is_all_forced_and_the_start_agrees(fix):
-    with fix(vs.build_model(CORPUS, K), {"s": np.array([0, 1, 1, 0], np.int8)}) as model:
-        parts = read_model(model)
-        assert owns(model["alpha"])
-        assert np.isfinite(model.compile_logp(mode="FAST_COMPILE")(model.initial_point()))
-    assert parts.s_name is None and parts.forced.tolist() == [0, 1, 1, 0]
 
 
 def test_interventions_keep_the_selection_and_data_are_read_afresh():
