@@ -10,8 +10,7 @@ from typing import Any
 import xarray as xr
 
 from vslda_ppl.results.atomic import replacing
-
-FORMAT_VERSION = 1
+from vslda_ppl.results.migration import FORMAT, upgrade_fit
 
 _PACKAGES = ("vslda-ppl", "pymc", "pytensor", "arviz", "numba", "numpy", "scipy", "xarray")
 _COMPRESSED = {"zlib": True, "complevel": 1, "shuffle": True, "fletcher32": True}
@@ -25,7 +24,7 @@ def write_tree(idata: xr.DataTree, path: str | os.PathLike[str], *, overwrite: b
     if Path(path).exists() and not overwrite:
         raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
     stamped = idata.copy()
-    stamped.attrs = {**idata.attrs, "versions": versions(idata), "vslda_format": FORMAT_VERSION}
+    stamped.attrs = {**idata.attrs, "versions": versions(idata), "vslda_format": FORMAT}
     encoding = {node.path: _encoding(node) for node in stamped.subtree}
     with replacing(path) as temporary:
         stamped.to_netcdf(temporary, engine="h5netcdf", encoding=encoding)
@@ -40,7 +39,7 @@ def read_tree(path: str | os.PathLike[str]) -> xr.DataTree:
     try:
         with xr.open_datatree(Path(path), engine="h5netcdf", phony_dims="access") as idata:
             _check_format(idata.attrs.get("vslda_format"), path)
-            return idata.load()
+            return upgrade_fit(idata.load())
     except PermissionError:
         raise
     except (OSError, KeyError, RuntimeError) as error:  # What h5py makes of broken structures.
@@ -63,9 +62,9 @@ def _check_format(found: int | None, path: str | os.PathLike[str]) -> None:
         raise ValueError(
             f"{path} is not a vsLDA fit. Only files written by Fit.save can be loaded."
         )
-    if found > FORMAT_VERSION:
+    if found > FORMAT:
         raise ValueError(
-            f"{path} has format {found}, which is newer than the format {FORMAT_VERSION} that "
+            f"{path} has format {found}, which is newer than the format {FORMAT} that "
             "this version reads. Upgrade vslda-ppl."
         )
 

@@ -62,4 +62,9 @@ def _rebuild(settings: dict[str, Any], corpus: Corpus) -> pm.Model:
             "This run sampled a model of your own, which is not saved with it. Build the model "
             "again in Python, and pass it to vs.resume or vs.extend as model=."
         )
+    if settings["model"]["word_cost"] is None:
+        raise ValueError(
+            "This run was saved without the numbers of its prior, by a version whose default prior "
+            "cannot be recovered, so it cannot be continued. Fit the corpus again."
+        )
     return build_model(corpus, **settings["model"])

@@ -9,6 +9,7 @@ import xarray as xr
 
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.results.atomic import replacing
+from vslda_ppl.results.migration import upgrade_run
 from vslda_ppl.sampling.records import Record, Records
 
 SETTINGS = "run.json"
@@ -42,7 +43,12 @@ def read_settings(folder: Path) -> dict[str, Any]:
     """The settings of the run in this folder."""
     if not (folder / SETTINGS).exists():
         raise FileNotFoundError(f"There is no run to continue in {folder}.")
-    return json.loads((folder / SETTINGS).read_text(encoding="utf-8"))
+    settings = json.loads((folder / SETTINGS).read_text(encoding="utf-8"))
+    if "format" not in settings:
+        settings, corpus = upgrade_run(settings, xr.load_dataset(folder / CORPUS))
+        with replacing(folder / CORPUS) as temporary:
+            corpus.to_netcdf(temporary, engine="h5netcdf")
+    return settings
 
 
 def read_corpus(folder: Path) -> Corpus:

@@ -27,6 +27,7 @@ from vslda_ppl.cluster import Cluster
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.model import build_model, corpus_of, settings_of
 from vslda_ppl.results import Fit, align
+from vslda_ppl.results.migration import FORMAT
 from vslda_ppl.sampling import folder as files
 from vslda_ppl.sampling.assembly import assemble
 from vslda_ppl.sampling.identity import digest
@@ -126,6 +127,7 @@ def sample(
     sampler = {"chains": int(chains), **length, **step_options, "keep_z": bool(keep_z)}
     sampler |= {"random_seed": _seed(random_seed, checkpoint), "nuts": nuts}
     settings: dict[str, Any] = {
+        "format": FORMAT,
         "model": settings_of(model),
         "sampler": sampler,
         "digest": digest(model, parts),
