@@ -10,6 +10,7 @@ from typing import Any
 _READER = (
     *("format", "text_column", "id_column", "encoding", "min_count"),
     *("pretokenized", "token_pattern", "header", "sheet", "vocabulary"),
+    *("phrases", "passage_words", "count_once"),
 )
 
 
@@ -67,6 +68,9 @@ def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
     add("--encoding", metavar="NAME", default="utf-8", help="default: utf-8")
     if pruning:
         add("--min-count", metavar="N", type=whole(1), help="prune words that occur less often")
+        add("--phrases", action="store_true", help="learn phrases, such as interest_rate")
+        add("--count-once", action="store_true", help="count equal texts once, but keep every row")
+    add("--passage-words", metavar="N", type=whole(1), help="cut texts into passages of N words")
     add("--pretokenized", action="store_true", help="split at white space only, and keep case")
     add("--token-pattern", metavar="REGEX", help="the regular expression of a word")
     add("--no-header", dest="header", action="store_false", help="the first row is a document")

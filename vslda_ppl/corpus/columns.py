@@ -1,7 +1,8 @@
 """Which column of a table holds the texts, and which the ids."""
 
+import re
 import unicodedata
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 TEXT_OPTION = "text_column= (--text-column)"
 ID_OPTION = "id_column= (--id-column)"
 SAMPLE_ROWS = 1000
+_SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|\s\w{3,}[.!?]\s*$")
 
 
 def canonical(name: Any) -> str:
@@ -27,6 +29,12 @@ def is_token_list(value: Any) -> bool:
     return isinstance(value, list | tuple | np.ndarray)
 
 
+def is_prose(items: Iterable[Any]) -> bool:
+    """Tell whether most of the text is in items that have four words, or end as a sentence does."""
+    texts = [item for item in items if isinstance(item, str)]
+    return 2 * sum(map(len, filter(_SENTENCE.search, texts))) > sum(map(len, texts))
+
+
 def listing(names: Sequence[Any]) -> str:
     """Return the first names, quoted, for a message."""
     shown = ", ".join(repr(name)[:50] for name in names[:12])
@@ -34,18 +42,20 @@ def listing(names: Sequence[Any]) -> str:
 
 
 def choose_columns(
-    frame: pd.DataFrame, text_column: Hashable | None, id_column: Hashable | None
-) -> tuple[int, int | None]:
-    """Return the positions of the text column and of the id column, if there is one."""
+    frame: pd.DataFrame, text_column: Any, id_column: Hashable | None
+) -> tuple[list[int], int | None]:
+    """Return the positions of the text columns and of the id column, if there is one."""
     names = list(frame.columns)
     if not names:
         raise ValueError("The table has no columns. It needs one that holds the texts.")
     ids = _named(names, id_column, "id", ID_OPTION)
-    text = _named(names, text_column, "text", TEXT_OPTION)
-    return (_only_prose(frame, ids) if text is None else text), ids
+    several = isinstance(text_column, list | tuple) and text_column not in names
+    asked = text_column if several else [text_column]
+    texts = [_named(names, name, "text", TEXT_OPTION) for name in asked]
+    return [i for i in texts if i is not None] or [_only_prose(frame, ids)], ids
 
 
-def choice_notes(name: Any, asked: Hashable | None) -> list[str]:
+def choice_notes(name: Any, asked: Any) -> list[str]:
     """Return a note on the text column, unless its name made it the obvious one."""
     return [] if asked is not None or canonical(name) == "text" else [f"text column: {name!r}"]
 
@@ -74,7 +84,7 @@ def _only_prose(frame: pd.DataFrame, ids: int | None) -> int:
         names = [frame.columns[i] for i in candidates] or list(frame.columns)
         raise ValueError(
             f"The text column is ambiguous: none is called 'text', and it could be any of "
-            f"{listing(names)}. Name it with {TEXT_OPTION}."
+            f"{listing(names)}. Name it, or several to be joined, with {TEXT_OPTION}."
         )
     return candidates[0]
 

@@ -6,16 +6,17 @@ import json
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, replace
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from vslda_ppl.corpus import columns, counts, display, fields, indexing, ragged, storage
+from vslda_ppl.corpus import columns, counts, display, fields, ragged, splitting, storage
 from vslda_ppl.corpus.contents import Contents
-from vslda_ppl.corpus.documents import check_collection, checked_texts, checked_tokens
-from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer, check_spacing
+from vslda_ppl.corpus.documents import check_collection, joined
+from vslda_ppl.corpus.phrases import join as join_phrases
+from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -63,6 +64,9 @@ class Corpus(Contents):
         min_count: int = 1,
         pretokenized: bool = False,
         token_pattern: str | None = None,
+        phrases: bool = False,
+        passage_words: int | None = None,
+        count_once: bool = False,
         like: Corpus | None = None,
     ) -> Corpus:
         """Tokenise texts as `tokenize` does. The vocabulary is sorted.
@@ -81,20 +85,17 @@ class Corpus(Contents):
             Split at white space only, and keep the tokens as they are.
         token_pattern : str, optional
             A regular expression for a word.
+        phrases : bool
+            Learn which words form phrases, and join them, as in "interest_rate".
+        passage_words : int, optional
+            Cut each text into documents of about this many words, which keep its metadata.
+        count_once : bool
+            Count the tokens of equal documents once. Every copy keeps its row in the results.
         like : Corpus, optional
-            Split the texts as those of this corpus were.
+            Find words and phrases as they were found in this corpus.
         """
-        tokenizer = (DEFAULT if like is None else like.tokenizer).changed(
-            pretokenized, token_pattern
-        )
-        excerpts: list[str] = []
-        texts = checked_texts(texts, tokenizer, excerpts)
-        tokens, vocabulary = indexing.index_texts(texts, tokenizer)
-        if tokenizer == DEFAULT:
-            check_spacing(vocabulary, ragged.count_values(tokens.values, len(vocabulary)))
-        return cls(*tokens, vocabulary, ids, metadata, excerpts, tokenizer=tokenizer).prune(
-            min_count
-        )
+        options = (min_count, pretokenized, token_pattern, phrases, passage_words, count_once, like)
+        return cls._split(texts, ids, metadata, False, *options)
 
     @classmethod
     def from_tokens(
@@ -103,10 +104,35 @@ class Corpus(Contents):
         ids: Iterable[Any] | None = None,
         *,
         metadata: Any = None,
+        **options: Any,
     ) -> Corpus:
-        """Take one list of strings a document, as given. The vocabulary is sorted."""
-        tokens, vocabulary = indexing.index_tokens(checked_tokens(token_lists))
-        return cls(*tokens, vocabulary, ids, metadata)
+        """Take one list of strings a document, as given, with the options of `from_texts`."""
+        return cls._split(token_lists, ids, metadata, True, **options)
+
+    @classmethod
+    def _split(
+        cls,
+        documents: Iterable[Any],
+        ids: Iterable[Any] | None,
+        metadata: Any,
+        token_lists: bool,
+        min_count: int = 1,
+        pretokenized: bool = False,
+        token_pattern: str | None = None,
+        phrases: bool = False,
+        passage_words: int | None = None,
+        count_once: bool = False,
+        like: Corpus | None = None,
+    ) -> Corpus:
+        found = splitting.split(
+            documents,
+            (DEFAULT if like is None else like.tokenizer).changed(pretokenized, token_pattern),
+            token_lists=token_lists,
+            learn_phrases=phrases,
+            passage_words=passage_words,
+            count_once=count_once,
+        )
+        return cls(**found).labelled(ids, metadata).counted(count_once).prune(min_count)
 
     @classmethod
     def from_counts(
@@ -143,10 +169,8 @@ class Corpus(Contents):
     def from_frame(
         cls,
         frame: pd.DataFrame,
-        text_column: Hashable | None = None,
+        text_column: Hashable | list[Hashable] | None = None,
         id_column: Hashable | None = None,
-        *,
-        min_count: int = 1,
         **options: Any,
     ) -> Corpus:
         """Take one document a row; the other columns become `metadata`.
@@ -156,21 +180,19 @@ class Corpus(Contents):
         frame : DataFrame
         text_column : optional
             The column of texts or token lists. By default "text", or the only one that could be.
+            Several columns, given as a list, are joined.
         id_column : optional
             By default "id", or else the frame's index.
-        min_count, **options
+        **options
             As in `from_texts`.
         """
-        text, named = columns.choose_columns(frame, text_column, id_column)
+        texts, named = columns.choose_columns(frame, text_column, id_column)
         ids = frame.index if named is None else frame.iloc[:, named]
-        metadata = frame.iloc[:, [i for i in range(frame.shape[1]) if i not in (text, named)]]
-        cells = frame.iloc[:, text]
-        if any(map(columns.is_token_list, cells)):
-            corpus = cls.from_tokens(cells, ids, metadata=metadata)
-        else:
-            corpus = cls.from_texts(cells, ids, metadata=metadata, **options)
-        notes = columns.choice_notes(frame.columns[text], text_column)
-        return replace(corpus, notes=tuple(notes)).prune(min_count)
+        metadata = frame.iloc[:, [i for i in range(frame.shape[1]) if i not in (*texts, named)]]
+        rows = frame.iloc[:, texts].itertuples(index=False, name=None)
+        corpus = from_cells(map(joined, rows), ids, metadata=metadata, **options)
+        notes = columns.choice_notes(frame.columns[texts[0]], text_column)
+        return replace(corpus, notes=(*notes, *corpus.notes))
 
     def coords(self, n_topics: int) -> dict[str, Any]:
         """Return the coordinates of a PyMC model of this corpus; topics are numbered from 1."""
@@ -180,91 +202,6 @@ class Corpus(Contents):
             "word": self.vocabulary,
             "topic": np.arange(1, n_topics + 1),
         }
-
-    def take(self, indices: ArrayLike | slice) -> Corpus:
-        """Return the documents at some positions, or under a mask, on the same vocabulary."""
-        rows = np.atleast_1d(pd.RangeIndex(self.n_documents)[indices])
-        words, offsets = ragged.take_rows(self._ragged, rows)
-        return replace(
-            self,
-            words=words,
-            offsets=offsets,
-            ids=self.ids[rows],
-            metadata=self.metadata.iloc[rows],
-            excerpts=self.excerpts[rows],
-            rows=None,
-            originals=None,
-        )
-
-    def join(self, other: Corpus) -> Corpus:
-        """Return these documents and then the other's, with its new words after these words.
-
-        A word that was pruned from this corpus stays out, since its tokens here are gone.
-        """
-        known = other.vocabulary.isin(self.vocabulary) | other.vocabulary.isin(self.pruned.index)
-        other, _ = other.align(self.vocabulary.append(other.vocabulary[~known]))
-        pruned = pd.concat([self.pruned, other.pruned]).groupby(level=0, sort=False).sum()
-        pruned = pruned[~pruned.index.isin(other.vocabulary)]
-        return replace(
-            self,
-            words=np.concatenate([self.words, other.words]),
-            offsets=np.concatenate([self.offsets, self.n_tokens + other.offsets[1:]]),
-            vocabulary=other.vocabulary,
-            ids=self.ids.append(other.ids),
-            metadata=pd.concat([self.metadata, other.metadata]),
-            excerpts=self.excerpts.append(other.excerpts),
-            pruned=fields.pruned(list(pruned.index), list(pruned)),
-            rows=np.concatenate([self.rows, self.rows.max(initial=-1) + 1 + other.rows]),
-            originals=np.concatenate([self.originals, len(self) + other.originals]),
-        )
-
-    def split(self, test_fraction: float = 0.1, random_seed: Any = 0) -> tuple[Corpus, Corpus]:
-        """Return random training and test documents, each in input order and never none."""
-        if not 0 < test_fraction < 1:
-            raise ValueError(f"test_fraction must lie between 0 and 1, not {test_fraction}.")
-        if self.n_documents < 2:
-            raise ValueError("Splitting a corpus needs at least two documents.")
-        n_test = np.clip(round(test_fraction * self.n_documents), 1, self.n_documents - 1)
-        test = np.random.default_rng(random_seed).permutation(self.n_documents) < n_test
-        return self.take(~test), self.take(test)
-
-    def align(self, vocabulary: Iterable[str]) -> tuple[Corpus, np.ndarray]:
-        """Return the corpus on another vocabulary, and each document's count of unknown tokens.
-
-        Unknown tokens are left out, and their words are added to `pruned`.
-        """
-        index = fields.vocabulary(vocabulary)
-        numbers = index.get_indexer(self.vocabulary)
-        words, offsets = ragged.renumber(self._ragged, numbers)
-        lost = numbers < 0
-        pruned = fields.pruned(
-            [*self.pruned.index, *self.vocabulary[lost]], [*self.pruned, *self.word_counts[lost]]
-        )
-        aligned = replace(self, words=words, offsets=offsets, vocabulary=index, pruned=pruned)
-        return aligned, self.lengths - aligned.lengths
-
-    def prune(
-        self, min_count: int = 1, *, max_words: int | None = None, exclude: Iterable[str] = ()
-    ) -> Corpus:
-        """Return the corpus with a smaller vocabulary. Every document keeps its row.
-
-        Parameters
-        ----------
-        min_count : int
-            Remove the words that occur less often than this.
-        max_words : int, optional
-            Of the rest, keep this many of the commonest; ties go to the earlier word.
-        exclude : iterable of str
-            Words to remove whatever their count.
-        """
-        if min_count < 0:
-            raise ValueError(f"min_count (--min-count) must be zero or more, not {min_count}.")
-        if max_words is not None and max_words < 1:
-            raise ValueError(f"max_words must be at least 1, not {max_words}.")
-        excluded = self.vocabulary.isin(fields.labels(exclude, "exclude"))
-        kept = np.flatnonzero((self.word_counts >= min_count) & ~excluded)
-        kept = kept[np.argsort(-self.word_counts[kept], kind="stable")[:max_words]]
-        return self if len(kept) == self.n_words else self.align(self.vocabulary[np.sort(kept)])[0]
 
     def to_dataset(self) -> xr.Dataset:
         """Return the corpus as plain arrays that netCDF can store; `from_dataset` inverts it."""
@@ -279,15 +216,24 @@ class Corpus(Contents):
             "notes": storage.pack(list(self.notes)),
         }
         arrays = {name: (f"{name}_byte", data) for name, data in packed.items()}
+        if self.passage_words or self.count_once:
+            arrays |= {"rows": ("document", self.rows), "originals": ("document", self.originals)}
+        settings = {
+            "tokenizer": json.dumps(asdict(self.tokenizer)),
+            "passage_words": self.passage_words or 0,
+            "count_once": int(self.count_once),
+        }
         return xr.Dataset(
             {"words": ("token", self.words), "lengths": ("document", self.lengths), **arrays},
-            attrs={"tokenizer": json.dumps(asdict(self.tokenizer))},
+            attrs=settings,
         )
 
     @classmethod
     def from_dataset(cls, dataset: xr.Dataset | xr.DataTree) -> Corpus:
         """Rebuild a corpus from the result of `to_dataset`."""
         lengths = dataset["lengths"].to_numpy()
+        tokenizer = json.loads(dataset.attrs.get("tokenizer", "{}"))
+        pairs = tuple(map(tuple, tokenizer.pop("phrases", ())))
         return cls(
             dataset["words"].to_numpy(),
             ragged.offsets_of(lengths),
@@ -297,7 +243,11 @@ class Corpus(Contents):
             storage.unpack(dataset["excerpts"].to_numpy()),
             fields.pruned(*storage.unpack(dataset["pruned"].to_numpy())),
             storage.unpack(dataset["notes"].to_numpy()),
-            Tokenizer(**json.loads(dataset.attrs.get("tokenizer", "{}"))),
+            Tokenizer(**tokenizer, phrases=pairs),
+            dataset.get("rows"),
+            dataset.get("originals"),
+            int(dataset.attrs.get("passage_words", 0)) or None,
+            bool(dataset.attrs.get("count_once")),
         )
 
     def __len__(self) -> int:
@@ -316,20 +266,46 @@ def as_corpus(documents: Any, like: Corpus | None = None, **options: Any) -> Cor
     Texts are split as those of `like` were, and with the options of `Corpus.from_texts`.
     """
     if isinstance(documents, Corpus):
-        if like is not None and documents.tokenizer != like.tokenizer and any(documents.excerpts):
-            warnings.warn(
-                "These texts were not split into words as the fit's were, so some words may not "
-                "match. Pass the texts themselves, or read them with like=fit.corpus.",
-                stacklevel=2,
-            )
-        return documents
+        return documents if like is None else _matched(documents, like.tokenizer)
     if isinstance(documents, pd.DataFrame):
         return Corpus.from_frame(documents, like=like, **options)
     check_collection(documents)
     if isinstance(documents, np.ndarray) and documents.shape[1:] == (1,):
         documents = documents[:, 0] if documents.dtype.kind in "OUT" else documents  # one column
     ids = documents.index if isinstance(documents, pd.Series) else None
-    documents = list(documents)
-    if any(map(columns.is_token_list, documents)):
-        return Corpus.from_tokens(documents, ids)
-    return Corpus.from_texts(documents, ids, like=like, **options)
+    return from_cells(documents, ids, like=like, **options)
+
+
+def _matched(corpus: Corpus, tokenizer: Tokenizer) -> Corpus:
+    """Return a corpus that is already split, with every copy whole and a tokeniser's phrases."""
+    corpus = corpus.counted(once=False)
+    if corpus.tokenizer == tokenizer:
+        return corpus
+    if any(corpus.excerpts) and corpus.tokenizer != replace(tokenizer, phrases=()):
+        warnings.warn(
+            "These texts were not split into words as the fit's were, so some words may not "
+            "match. Pass the texts themselves, or read them with like=fit.corpus.",
+            stacklevel=3,
+        )
+    rows = ragged.Ragged(corpus.words, corpus.offsets)
+    (words, offsets), vocabulary = join_phrases(rows, corpus.vocabulary, tokenizer.phrases)
+    return replace(corpus, words=words, offsets=offsets, vocabulary=vocabulary, tokenizer=tokenizer)
+
+
+def from_cells(cells: Iterable[Any], ids: Iterable[Any] | None = None, **options: Any) -> Corpus:
+    """Return a corpus of texts, token lists or lists of paragraphs, whichever the cells are."""
+    cells = iter(cells)
+    head: list[Any] = []
+    while block := list(islice(cells, columns.SAMPLE_ROWS)):
+        head += block
+        if not all(map(columns.is_missing, block)):
+            break
+    cells = chain(head, cells)
+    lists = list(filter(columns.is_token_list, head))
+    if not lists:
+        return Corpus.from_texts(cells, ids, **options)
+    if options.get("pretokenized") or not columns.is_prose(chain.from_iterable(lists)):
+        return Corpus.from_tokens(cells, ids, **options)
+    texts = (joined(cell) if columns.is_token_list(cell) else cell for cell in cells)
+    note = "lists read as paragraphs; pretokenized=True (--pretokenized) takes them as tokens"
+    return replace(Corpus.from_texts(texts, ids, **options), notes=(note,))

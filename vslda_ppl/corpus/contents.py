@@ -1,9 +1,9 @@
 """What a corpus holds: every token of every document, as an index into the vocabulary."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class Contents:
-    """The fields of a `Corpus`, which describes them, and what is counted from them."""
+    """The fields of a `Corpus`, which describes them, and what follows from them."""
 
     words: np.ndarray
     offsets: np.ndarray
@@ -121,3 +121,144 @@ class Contents:
     def to_counts(self) -> sparse.csr_array:
         """Return the documents x words matrix of counts."""
         return counts.collapse(self._ragged, self.n_words)
+
+    def take(self, indices: ArrayLike | slice) -> Self:
+        """Return the documents at some positions, or under a mask, on the same vocabulary."""
+        taken = np.atleast_1d(pd.RangeIndex(self.n_documents)[indices])
+        words, offsets = ragged.take_rows(self._ragged, self.originals[taken])
+        return replace(
+            self,
+            words=words,
+            offsets=offsets,
+            ids=self.ids[taken],
+            metadata=self.metadata.iloc[taken],
+            excerpts=self.excerpts[taken],
+            rows=pd.factorize(self.rows[taken])[0],
+            originals=None,
+        ).counted(once=self.count_once)
+
+    def counted(self, once: bool, settled: int = 0) -> Self:
+        """Return the corpus with the tokens of equal documents counted once, or in every copy.
+
+        The first `settled` documents stay as they are counted now.
+        """
+        if not once and not self.count_once:
+            return self
+        every = ragged.take_rows(self._ragged, self.originals)
+        positions = np.arange(self.n_documents)
+        originals = ragged.first_copies(every) if once else positions
+        originals[:settled] = self.originals[:settled]
+        first = originals == positions
+        return replace(
+            self,
+            words=ragged.take_rows(every, np.flatnonzero(first)).values,
+            offsets=ragged.offsets_of(np.diff(every.offsets) * first),
+            originals=originals,
+            count_once=bool(once),
+        )
+
+    def whole_texts(self) -> Self:
+        """Return a corpus with one document for each input text, its passages put together."""
+        if self.passage_words is None:
+            return self.counted(once=False)
+        parts = self.counted(once=False).take(np.argsort(self.rows, kind="stable"))
+        bounds = ragged.offsets_of(np.bincount(self.rows))
+        return replace(
+            parts,
+            offsets=parts.offsets[bounds],
+            ids=parts.ids[bounds[:-1]].str.replace(r"#\d+$", "", regex=True),
+            metadata=parts.metadata.iloc[bounds[:-1]],
+            excerpts=parts.excerpts[bounds[:-1]],
+            rows=None,
+            originals=None,
+            passage_words=None,
+        )
+
+    def labelled(self, ids: Iterable[Any] | None, metadata: Any) -> Self:
+        """Return the corpus with an id and a row of metadata for each input text."""
+        n_texts = self.rows.max(initial=-1) + 1
+        names = fields.per_document(range(n_texts) if ids is None else ids, n_texts, "ids")
+        table = fields.metadata(metadata, n_texts)
+        if self.passage_words is not None:
+            numbers = pd.Series(self.rows).groupby(self.rows).cumcount() + 1
+            names = [f"{name}#{n}" for name, n in zip(names[self.rows], numbers, strict=True)]
+            table = table.iloc[self.rows]
+        return replace(self, ids=names, metadata=table)
+
+    def join(self, other: Self) -> Self:
+        """Return these documents and then the other's, with its new words after these words.
+
+        A word that was pruned from this corpus stays out, since its tokens here are gone.
+        """
+        known = other.vocabulary.isin(self.vocabulary) | other.vocabulary.isin(self.pruned.index)
+        other, _ = other.counted(once=False).align(self.vocabulary.append(other.vocabulary[~known]))
+        pruned = pd.concat([self.pruned, other.pruned]).groupby(level=0, sort=False).sum()
+        pruned = pruned[~pruned.index.isin(other.vocabulary)]
+        words, offsets = ragged.concatenate([self._ragged, other._ragged])
+        return replace(
+            self,
+            words=words,
+            offsets=offsets,
+            vocabulary=other.vocabulary,
+            ids=self.ids.append(other.ids),
+            metadata=pd.concat([self.metadata, other.metadata]),
+            excerpts=self.excerpts.append(other.excerpts),
+            pruned=fields.pruned(list(pruned.index), list(pruned)),
+            rows=np.concatenate([self.rows, self.rows.max(initial=-1) + 1 + other.rows]),
+            originals=np.concatenate([self.originals, self.n_documents + other.originals]),
+            passage_words=self.passage_words or other.passage_words,
+        ).counted(self.count_once, settled=self.n_documents)
+
+    def split(self, test_fraction: float = 0.1, random_seed: Any = 0) -> tuple[Self, Self]:
+        """Return random training and test documents, each in input order and never none.
+
+        The passages of a text, and copies that are counted once, stay on one side.
+        """
+        if not 0 < test_fraction < 1:
+            raise ValueError(f"test_fraction must lie between 0 and 1, not {test_fraction}.")
+        units = self.clusters if self.clusters.any() else self.originals  # of one long text
+        clusters = pd.factorize(units)[0]
+        n = clusters.max(initial=0) + 1
+        if n < 2:
+            raise ValueError("Splitting a corpus needs at least two documents.")
+        n_test = np.clip(round(test_fraction * n), 1, n - 1)
+        test = np.random.default_rng(random_seed).permutation(n)[clusters] < n_test
+        return self.take(~test), self.take(test)
+
+    def align(self, vocabulary: Iterable[str]) -> tuple[Self, np.ndarray]:
+        """Return the corpus on another vocabulary, and each document's count of unknown tokens.
+
+        Unknown tokens are left out, and their words are added to `pruned`.
+        """
+        index = fields.vocabulary(vocabulary)
+        numbers = index.get_indexer(self.vocabulary)
+        words, offsets = ragged.renumber(self._ragged, numbers)
+        lost = numbers < 0
+        pruned = fields.pruned(
+            [*self.pruned.index, *self.vocabulary[lost]], [*self.pruned, *self.word_counts[lost]]
+        )
+        aligned = replace(self, words=words, offsets=offsets, vocabulary=index, pruned=pruned)
+        return aligned, self.lengths - aligned.lengths
+
+    def prune(
+        self, min_count: int = 1, *, max_words: int | None = None, exclude: Iterable[str] = ()
+    ) -> Self:
+        """Return the corpus with a smaller vocabulary. Every document keeps its row.
+
+        Parameters
+        ----------
+        min_count : int
+            Remove the words that occur less often than this.
+        max_words : int, optional
+            Of the rest, keep this many of the commonest; ties go to the earlier word.
+        exclude : iterable of str
+            Words to remove whatever their count.
+        """
+        if min_count < 0:
+            raise ValueError(f"min_count (--min-count) must be zero or more, not {min_count}.")
+        if max_words is not None and max_words < 1:
+            raise ValueError(f"max_words must be at least 1, not {max_words}.")
+        excluded = self.vocabulary.isin(fields.labels(exclude, "exclude"))
+        kept = np.flatnonzero((self.word_counts >= min_count) & ~excluded)
+        kept = kept[np.argsort(-self.word_counts[kept], kind="stable")[:max_words]]
+        return self if len(kept) == self.n_words else self.align(self.vocabulary[np.sort(kept)])[0]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from vslda_ppl.corpus import limits, ragged
-from vslda_ppl.corpus.ragged import Ragged, blocks
+from vslda_ppl.corpus.ragged import Ragged
 
 
 def expand(matrix: Any, n_words: int) -> Ragged:
@@ -79,8 +79,6 @@ def collapse(documents: Ragged, n_words: int) -> sparse.csr_array:
 def document_frequencies(documents: Ragged, n_words: int) -> np.ndarray:
     """Return the number of documents that hold each word."""
     frequencies = np.zeros(n_words, np.int64)
-    for first, last in blocks(documents.offsets):
-        bounds = documents.offsets[first : last + 1]
-        block = Ragged(documents.values[bounds[0] : bounds[-1]], bounds - bounds[0])
+    for block in ragged.in_blocks(documents):
         frequencies += np.bincount(collapse(block, n_words).indices, minlength=n_words)
     return frequencies

@@ -1,9 +1,12 @@
 """How a corpus describes itself in a terminal and in a notebook."""
 
+from collections.abc import Iterator
 from html import escape
 
 import numpy as np
+import pandas as pd
 
+from vslda_ppl.corpus import ragged
 from vslda_ppl.corpus.columns import listing
 from vslda_ppl.corpus.contents import Contents
 
@@ -26,6 +29,14 @@ def as_text(corpus: Contents) -> str:
     if corpus.empty.any():
         ids = corpus.ids[corpus.empty]
         lines.append(f"{_counted(len(ids), 'empty document')}, kept: {listing(list(ids))}")
+    lines += _repeats(corpus)
+    if corpus.passage_words:
+        n_texts = _counted(corpus.rows.max(initial=-1) + 1, "text")
+        lines.append(f"passages of about {corpus.passage_words:,} words, from {n_texts}")
+    if corpus.tokenizer.phrases:
+        counts = pd.Series(corpus.word_counts, corpus.vocabulary)
+        found = counts[counts.index.isin(list(map("_".join, corpus.tokenizer.phrases)))]
+        lines.append(f"{_counted(len(found), 'phrase')}: {listing(list(found.nlargest(6).index))}")
     if len(corpus.pruned):
         lines.append(
             f"pruned: {_counted(len(corpus.pruned), 'word')}, "
@@ -34,6 +45,23 @@ def as_text(corpus: Contents) -> str:
     if len(corpus.metadata.columns):
         lines.append(f"metadata: {listing(list(corpus.metadata.columns))}")
     return "\n  ".join([*lines, *corpus.notes])
+
+
+def _repeats(corpus: Contents) -> Iterator[str]:
+    ids = corpus.ids[corpus.ids.duplicated()].unique()
+    if len(ids):
+        yield f"warning: {_counted(len(ids), 'duplicate id')}: {listing(list(ids))}"
+    originals = corpus.originals
+    if not corpus.count_once:
+        originals = ragged.first_copies(ragged.Ragged(corpus.words, corpus.offsets))
+    if n_copies := len(originals) - len(np.unique(originals)):
+        copies = np.bincount(originals)
+        yield (
+            f"{_counted(n_copies, 'duplicate text')} ({corpus.ids[copies.argmax()]!r:.50} occurs "
+            f"{copies.max():,} times); "
+            + ("each" if corpus.count_once else "with count_once=True (--count-once), each")
+            + " text counts once"
+        )
 
 
 def as_html(corpus: Contents) -> str:

@@ -1,16 +1,14 @@
 """Checks on the texts and token lists that users pass, made as the documents stream by."""
 
 import numbers
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from os import PathLike
 from typing import Any
 
 import pandas as pd
 
-from vslda_ppl.corpus.columns import as_label, is_missing
+from vslda_ppl.corpus.columns import as_label, is_missing, is_token_list
 from vslda_ppl.corpus.tokenizer import Tokenizer
-
-EXCERPT_LENGTH = 200
 
 
 def check_collection(documents: Any) -> None:
@@ -28,8 +26,8 @@ def check_collection(documents: Any) -> None:
     raise ValueError(f"Expected a sequence of documents, not a {type(documents).__name__}. {mend}")
 
 
-def checked_texts(texts: Iterable[Any], tokenizer: Tokenizer, excerpts: list[str]) -> Iterator[str]:
-    """Yield each text as a string, a missing one as empty, and note its start in `excerpts`."""
+def checked_texts(texts: Iterable[Any], tokenizer: Tokenizer) -> Iterator[str]:
+    """Yield each text as a readable string, and a missing one as empty."""
     check_collection(texts)
     for number, text in enumerate(texts, 1):
         if not (isinstance(text, str | numbers.Number) or is_missing(text)):
@@ -37,9 +35,7 @@ def checked_texts(texts: Iterable[Any], tokenizer: Tokenizer, excerpts: list[str
                 f"Document {number} is a {type(text).__name__}, not a text. Decode bytes first, "
                 "and give lists of tokens to Corpus.from_tokens."
             )
-        text = tokenizer.readable(as_label(text))
-        excerpts.append(" ".join(text[: 2 * EXCERPT_LENGTH].split())[:EXCERPT_LENGTH])
-        yield text
+        yield tokenizer.readable(as_label(text))
 
 
 def checked_tokens(documents: Iterable[Any]) -> Iterator[Iterable[str]]:
@@ -55,3 +51,14 @@ def checked_tokens(documents: Iterable[Any]) -> Iterator[Iterable[str]]:
                 f"Document {number} is a {type(tokens).__name__}, not a list of tokens. "
                 "Give texts to Corpus.from_texts, and counts to Corpus.from_counts."
             )
+
+
+def joined(cells: Sequence[Any]) -> Any:
+    """Return the parts of a document as one: texts as paragraphs, or token lists end to end."""
+    if len(cells) == 1:
+        return cells[0]
+    if any(map(is_token_list, cells)):
+        lists = (cell if is_token_list(cell) else [cell] for cell in cells if not is_missing(cell))
+        return [token for tokens in lists for token in tokens]
+    odd = [cell for cell in cells if isinstance(cell, Mapping | bytes)]  # refused later, by number
+    return odd[0] if odd else "\n\n".join(map(as_label, cells))

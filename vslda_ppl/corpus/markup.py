@@ -12,6 +12,7 @@ _TAG = re.compile(
     r"|/?[a-z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?)>)",
     re.IGNORECASE | re.DOTALL,
 )
+_BLOCK = re.compile(r"</?(?:p|br|div|h\d|li|tr|title)\b", re.IGNORECASE)
 _LINK = re.compile(
     r"(?<!\w)(?:[a-z]++://|www\.|mailto:)\S+"
     r"|(?<![\w.-])(?:[\w-]++\.)++[a-z]{2,3}/\w\S*"
@@ -21,10 +22,14 @@ _LINK = re.compile(
 
 
 def without_tags(text: str) -> str:
-    """Return a text with its HTML entities decoded, and a space for each tag."""
+    """Return a text with its HTML entities decoded, and white space for each tag."""
     if "&" in text:
         text = _ENTITY.sub(lambda match: html.unescape(f"&{match[1]}"), text)
-    return _TAG.sub(" ", text) if "<" in text else text
+    return _TAG.sub(_gap, text) if "<" in text else text
+
+
+def _gap(tag: re.Match[str]) -> str:
+    return "\n" if _BLOCK.match(tag[0]) else " "
 
 
 def without_links(text: str) -> str:

@@ -1,6 +1,8 @@
 """Rows of unequal length, held as one flat array and the offsets at which the rows start."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +31,29 @@ def blocks(offsets: np.ndarray) -> Iterator[tuple[int, int]]:
         last = max(int(np.searchsorted(offsets, offsets[first] + BLOCK, "right")) - 1, first + 1)
         yield first, last
         first = last
+
+
+def in_blocks(table: Ragged) -> Iterator[Ragged]:
+    """Yield the rows of each of `blocks`."""
+    for first, last in blocks(table.offsets):
+        bounds = table.offsets[first : last + 1]
+        yield Ragged(table.values[bounds[0] : bounds[-1]], bounds - bounds[0])
+
+
+def concatenate(tables: Sequence[Ragged]) -> Ragged:
+    """Return the rows of each table in turn."""
+    lengths = np.concatenate([np.diff(table.offsets) for table in tables])
+    return Ragged(np.concatenate([table.values for table in tables]), offsets_of(lengths))
+
+
+def first_copies(table: Ragged) -> np.ndarray:
+    """Return for each row the first that equals it. An empty row is no copy of another."""
+    seen: dict[bytes, int] = {}
+    firsts = [
+        seen.setdefault(blake2b(table.values[a:b].data, digest_size=16).digest(), i) if a < b else i
+        for i, (a, b) in enumerate(pairwise(table.offsets.tolist()))
+    ]
+    return np.array(firsts, np.int64)
 
 
 def take_rows(table: Ragged, rows: np.ndarray) -> Ragged:

@@ -36,6 +36,9 @@ def read_corpus(
     min_count: int = 1,
     pretokenized: bool = False,
     token_pattern: str | None = None,
+    phrases: bool = False,
+    passage_words: int | None = None,
+    count_once: bool = False,
     like: Corpus | None = None,
     header: bool = True,
     sheet: str | None = None,
@@ -59,7 +62,7 @@ def read_corpus(
         Of a text file. It is never guessed.
     min_count : int
         Prune the words that occur less often than this. By default nothing is pruned.
-    pretokenized, token_pattern, like
+    pretokenized, token_pattern, phrases, passage_words, count_once, like
         As in `Corpus.from_texts`.
     header : bool
         False for a table without a header, whose columns are then "1", "2" and so on.
@@ -78,6 +81,7 @@ def read_corpus(
     _check_encoding(encoding)
     word_list = None if vocabulary is None else Path(vocabulary).expanduser()
     splitting = {"pretokenized": pretokenized, "token_pattern": token_pattern, "like": like}
+    splitting |= {"phrases": phrases, "passage_words": passage_words, "count_once": count_once}
     options = (encoding, text_column, id_column, header, sheet, word_list, splitting)
     source = Source(_existing(path), *options)
     try:

@@ -4,13 +4,17 @@ import string
 import unicodedata
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 import regex
 
-from vslda_ppl.corpus import markup
+from vslda_ppl.corpus import markup, phrases
+from vslda_ppl.corpus.phrases import Phrases
+from vslda_ppl.corpus.ragged import Ragged, offsets_of
 
 PATTERN_OPTION = "token_pattern= (--token-pattern)"
 WORD = (
@@ -43,11 +47,14 @@ class Tokenizer:
         Whether entities are decoded first, and tags, links and addresses removed.
     pretokenized : bool
         Whether texts are split at white space only, in place of all the above.
+    phrases : tuple of pairs of str
+        The neighbours that are then joined into one word, the strongest first.
     """
 
     pattern: str = WORD
     markup: bool = True
     pretokenized: bool = False
+    phrases: Phrases = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         try:
@@ -66,14 +73,21 @@ class Tokenizer:
 
     def __call__(self, text: str) -> list[str]:
         """Return the words of a text."""
-        return self.split(self.readable(text))
+        text = self.readable(text)
+        if not self.phrases:
+            return self.split(text)
+        clauses = list(map(self.split, phrases.clauses(text)))
+        words, vocabulary = pd.factorize(pd.Index(chain.from_iterable(clauses), dtype=object))
+        rows = Ragged(words, offsets_of(list(map(len, clauses))))
+        rows, vocabulary = phrases.join(rows, vocabulary, self.phrases)
+        return [vocabulary[j] for j in rows.values]
 
     def readable(self, text: str) -> str:
         """Return a text as a browser would show it."""
         return markup.without_tags(text) if self.markup and not self.pretokenized else text
 
     def split(self, text: str) -> list[str]:
-        """Return the words of a readable text."""
+        """Return the words of a readable text, before phrases are joined."""
         if self.pretokenized:
             return text.split()
         if self.markup:
@@ -149,4 +163,4 @@ def check_spacing(vocabulary: Sequence[str], counts: np.ndarray) -> None:
     if share > 0.3:
         raise ValueError(message)
     if share > 0.01:
-        warnings.warn(message, stacklevel=4)
+        warnings.warn(message, stacklevel=5)

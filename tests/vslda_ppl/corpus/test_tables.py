@@ -201,7 +201,7 @@ def test_cells_are_read_as_the_workbook_shows_them(read):
             new.writestr(name, part.replace(b'ref="A1:B4"', b'ref="A1"'))
     with pytest.warns(UserWarning, match="no saved result.*: 'B4'"):
         corpus = read("a.xlsx", data.getvalue())
-    assert (list(corpus.ids), list(corpus.excerpts)) == (["007", "8", "9"], ["a b", "id", "=B1"])
+    assert (list(corpus.ids), list(corpus.excerpts)) == (["007", "8", "9"], ["a\nb", "id", "=B1"])
 
 
 def test_a_sheet_must_be_named_when_several_could_be_meant(read):

@@ -1,7 +1,6 @@
 """From a stream of records to a corpus, without holding the texts."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -32,7 +31,7 @@ def from_records(
         return Corpus.from_texts([])
     sample = pd.DataFrame([[r.get(i) for i in range(len(names))] for r in head], dtype=object)
     sample.columns = pd.Index(names, dtype=object)
-    text, ids = columns.choose_columns(sample, source.text_column, source.id_column)
+    (text,), ids = columns.choose_columns(sample, source.text_column, source.id_column)
     others: dict[int, list[Any]] = {}
     cells = _text_cells(chain(head, records), text, names, others)
     if any(columns.is_token_list(record.get(text)) for record in head):
@@ -40,11 +39,11 @@ def from_records(
     else:
         corpus = Corpus.from_texts(cells, **source.splitting)
     source.notes.extend(columns.choice_notes(names[text], source.text_column))
-    labels = range(1, len(corpus) + 1) if ids is None else others.pop(ids)
+    labels = range(1, corpus.rows[-1] + 2) if ids is None else others.pop(ids)
     metadata = pd.DataFrame({i: typed(column) for i, column in others.items()})
     metadata.columns = pd.Index([names[i] for i in others], dtype=object)
     _note_untyped(source, metadata)
-    return replace(corpus, ids=labels, metadata=metadata)  # type: ignore[arg-type]
+    return corpus.labelled(labels, metadata)
 
 
 def _note_untyped(source: Source, metadata: pd.DataFrame) -> None:
