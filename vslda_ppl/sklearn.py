@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 import vslda_ppl as vs
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.evaluation import proportions
 
 _RENAMED = {"n_components", "n_jobs", "random_state", "options"}
 
@@ -91,10 +90,10 @@ class VsLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> np.ndarray:
         """Return each document's topic proportions; with no informative word, the prior mean."""
         check_is_fitted(self, "fit_")
-        corpus, alpha = self._corpus(X, reset=False), self.fit_.alpha.to_numpy()
-        return proportions(
-            corpus.words, corpus.offsets, self.components_, alpha, random_seed=self._seed
+        table = self.fit_.transform(
+            self._corpus(X, reset=False), details=True, random_seed=self._seed
         )
+        return table[self.fit_.topics.index].to_numpy(copy=True)
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return the held-out log-likelihood a token. It compares fits on one vocabulary only."""

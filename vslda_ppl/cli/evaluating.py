@@ -22,12 +22,11 @@ def diagnose(arguments: Namespace) -> None:
 
 def transform(arguments: Namespace) -> None:
     """Write the topic proportions of new documents, in the layout of documents.csv."""
-    file = _checked_fit_file(arguments)
-    corpus = vs.read_corpus(arguments.input, **options.reader(arguments))
+    fit, corpus = _fit_and_input(arguments)
     print(corpus, file=sys.stderr)
     from vslda_ppl import export
 
-    found = vs.load(file).transform(corpus, details=True, random_seed=arguments.seed)
+    found = fit.transform(corpus, details=True, random_seed=arguments.seed)
     table = export.document_table(
         corpus,
         found.drop(columns=["n_tokens", "n_unknown", "n_informative", "no_informative_word"]),
@@ -48,13 +47,12 @@ def transform(arguments: Namespace) -> None:
 
 def heldout(arguments: Namespace) -> None:
     """Print the held-out likelihood of new documents."""
-    file = _checked_fit_file(arguments)
-    corpus = vs.read_corpus(arguments.input, **options.reader(arguments))
+    fit, corpus = _fit_and_input(arguments)
     print(corpus)
     from vslda_ppl.export import write_csv
 
     keywords = options.given(arguments, "method", "particles")
-    score = vs.load(file).heldout(corpus, random_seed=arguments.seed, **keywords)
+    score = fit.heldout(corpus, random_seed=arguments.seed, **keywords)
     if arguments.out is not None:
         write_csv(score.documents.reset_index(), arguments.out)
     print(score)
@@ -96,9 +94,10 @@ def _fit_file(path: Path) -> Path:
     return file
 
 
-def _checked_fit_file(arguments: Namespace) -> Path:
-    """Return the file that FIT stands for, having checked --out against it and the input."""
+def _fit_and_input(arguments: Namespace) -> "tuple[vs.Fit, vs.Corpus]":
+    """Check --out, then load FIT, and read INPUT as the fit's own texts were read."""
     file = _fit_file(arguments.fit)
     if arguments.out is not None:
         check_files([arguments.out], arguments.overwrite, [file, arguments.input])
-    return file
+    fit = vs.load(file)
+    return fit, vs.read_corpus(arguments.input, like=fit.corpus, **options.reader(arguments))

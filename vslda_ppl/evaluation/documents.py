@@ -9,11 +9,13 @@ from scipy import sparse
 
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.evaluation.inference import Seed, document_sums, proportions
+from vslda_ppl.evaluation.priors import document_prior
 from vslda_ppl.results import Tables
+from vslda_ppl.results.matching import pool
 
 
-def on_vocabulary(documents: Any, vocabulary: pd.Index) -> tuple[Corpus, np.ndarray]:
-    """Return new documents on a model's vocabulary, and each one's count of unknown tokens."""
+def new_documents(documents: Any, like: Corpus | None = None) -> Corpus:
+    """Return new documents as a corpus, with texts split as those of `like` were."""
     if sparse.issparse(documents) or (isinstance(documents, np.ndarray) and documents.ndim == 2):
         raise ValueError(
             "A bare matrix does not say which word each column counts. "
@@ -21,7 +23,7 @@ def on_vocabulary(documents: Any, vocabulary: pd.Index) -> tuple[Corpus, np.ndar
         )
     if isinstance(documents, pd.DataFrame) and _holds_counts(documents):
         documents = Corpus.from_counts(documents, documents.columns, documents.index)
-    return as_corpus(documents).align(vocabulary)
+    return as_corpus(documents, like=like)
 
 
 def _holds_counts(frame: pd.DataFrame) -> bool:
@@ -32,12 +34,13 @@ def transform(
     fit: Tables,
     corpus: Any,
     *,
+    model: Any = None,
     details: bool = False,
     particles: int = 16,
     sweeps: int = 5,
     random_seed: Seed = 0,
 ) -> pd.DataFrame:
-    """Infer the topic proportions of new documents, under ``fit.topics`` and ``fit.alpha``.
+    """Infer the topic proportions of new documents, under ``fit.topics`` and their alpha.
 
     Background words and unknown words are passed over. A document with nothing else gets the
     prior mean. A document's result does not depend on the documents given with it.
@@ -47,6 +50,9 @@ def transform(
     fit : Fit
     corpus : Corpus, texts, token lists or DataFrame
         Words are matched by name. A data frame of numbers is read as counts, a column a word.
+        If the fit has `prevalence`, the metadata must hold the formula's columns.
+    model : pymc.Model, optional
+        For a model of your own in which alpha differs by document: the same on the new documents.
     details : bool
         Put four columns before the topics: ``n_tokens``, of which ``n_unknown`` are outside the
         fit's vocabulary and ``n_informative`` are informative, and the flag
@@ -62,12 +68,14 @@ def transform(
     pandas.DataFrame
         Like ``fit.documents``: posterior means, one row a document, in input order.
     """
-    known, unknown = on_vocabulary(corpus, fit.topics.columns)
+    documents = new_documents(corpus, fit.corpus)
+    known, unknown = documents.align(fit.corpus.vocabulary)
+    alpha = document_prior("alpha", fit, documents, model)
     theta = proportions(
         known.words,
         known.offsets,
         fit.topics.to_numpy(),
-        fit.alpha.to_numpy(),
+        pool(alpha.swapaxes(1, -1), fit.found.to_numpy()).T,
         particles=particles,
         sweeps=sweeps,
         random_seed=random_seed,

@@ -27,7 +27,7 @@ def log_likelihoods(
     alpha: ArrayLike,
     *,
     background: np.ndarray | None = None,
-    tau: float = 1.0,
+    tau: ArrayLike = 1.0,
     method: Method = "weighted",
     particles: int = 64,
     resample: bool = False,
@@ -44,9 +44,9 @@ def log_likelihoods(
     words, offsets : ndarray
         Document d is ``words[offsets[d]:offsets[d + 1]]``.
     topics : ndarray of shape (K, V)
-    alpha : float or ndarray of shape (K,)
+    alpha : float or ndarray of shape (K,) or (D, K)
     background : ndarray of shape (V,), optional
-    tau : float
+    tau : float or ndarray of shape (D,)
     method, particles, resample, random_seed
         As for `vslda_ppl.heldout`.
 
@@ -62,11 +62,29 @@ def log_likelihoods(
         raise ValueError("resample=True is a setting of method='left-to-right'; pass that too.")
     growth = _GROWTH if weighted else 1.0 if resample else np.inf
 
-    model = _prepare(words, topics, alpha, tau, background)
-    with np.errstate(divide="ignore"):
-        closed_form = document_sums(np.log(model.scale)[words], offsets)
-    estimate, _ = _run(words, offsets, model, weighted, growth, particles, 0, random_seed)
-    return closed_form + estimate
+    alpha, tau = _checked_alpha(alpha, len(offsets) - 1, len(topics)), np.asarray(tau, np.float64)
+    if background is not None and background.shape != topics.shape[1:]:
+        raise ValueError(
+            f"The background must have an entry for each of {topics.shape[1]:,} words."
+        )
+    seed = _seed(random_seed)
+
+    def score(words: np.ndarray, offsets: np.ndarray, model: _Model) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            closed_form = document_sums(np.log(model.scale)[words], offsets)
+        return closed_form + _run(words, offsets, model, weighted, growth, particles, 0, seed)[0]
+
+    if tau.ndim == 0:
+        return score(words, offsets, _prepare(words, topics, alpha, float(tau), background))
+    scores = np.zeros(len(offsets) - 1)
+    if tau.shape != scores.shape:
+        raise ValueError(f"tau must be one number, or one for each of {scores.size:,} documents.")
+    for d in np.flatnonzero(np.diff(offsets)):  # each has topics of its own, on its own words
+        used, own = np.unique(words[offsets[d] : offsets[d + 1]], return_inverse=True)
+        psi = None if background is None else background[used]
+        model = _prepare(own, topics[:, used], alpha[d % len(alpha), None], tau[d], psi)
+        scores[d] = score(own, np.array([0, own.size]), model)[0]
+    return scores
 
 
 def proportions(
@@ -85,11 +103,26 @@ def proportions(
     and `vslda_ppl.transform`.
     """
     _check_count("sweeps", sweeps)
+    alpha = _checked_alpha(alpha, len(offsets) - 1, len(topics))
     model = _prepare(words, topics, alpha)
-    _, counts = _run(words, offsets, model, True, _GROWTH, particles, sweeps, random_seed)
-    theta = counts[:, : len(topics)] + np.asarray(alpha)
+    counts = _run(words, offsets, model, True, _GROWTH, particles, sweeps, _seed(random_seed))[1]
+    theta = counts[:, : len(topics)] + alpha
     theta /= theta.sum(axis=1, keepdims=True)
     return theta
+
+
+def count_draws(
+    words: np.ndarray,
+    offsets: np.ndarray,
+    topics: np.ndarray,
+    alpha: ArrayLike,
+    particles: int,
+    random_seed: Seed,
+) -> np.ndarray:
+    """Posterior draws of each document's tokens in each topic: (D, K, particles)."""
+    model = _prepare(words, topics, _checked_alpha(alpha, len(offsets) - 1, len(topics)))
+    draws = _run(words, offsets, model, True, _GROWTH, particles, 0, _seed(random_seed), True)[2]
+    return draws[:, : len(topics)]
 
 
 def document_sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -106,19 +139,17 @@ class _Model(NamedTuple):
     word_ids: np.ndarray  # the words that occur and have mass in some topic
     rows: np.ndarray  # float32, each with a mean of 1, and padded to whole blocks
     scale: np.ndarray  # (V,): for the other words, their whole probability
-    alpha: np.ndarray  # float32, padded alike
+    alpha: np.ndarray  # float32, padded alike: one row, or one a document
 
 
 def _prepare(
     words: np.ndarray,
     topics: np.ndarray,
-    alpha: ArrayLike,
+    alpha: np.ndarray,
     tau: float = 1.0,
     background: np.ndarray | None = None,
 ) -> _Model:
     n_topics, n_words = topics.shape
-    if background is not None and background.shape != (n_words,):
-        raise ValueError(f"The background must have one entry for each of the {n_words:,} words.")
     if n_topics > MAX_TOPICS:
         raise ValueError(f"The limit is {MAX_TOPICS:,} topics, and here are {n_topics:,}.")
     occurs = np.zeros(n_words, bool)
@@ -130,8 +161,8 @@ def _prepare(
     n_rows = fill_rows(word_ids, topics.T, float(tau), scale, rows)
     if not rows.min(initial=0) >= 0:
         raise ValueError("Probabilities must be finite and not negative, and tau from 0 to 1.")
-    prior = np.zeros(padded, np.float32)
-    prior[:n_topics] = _checked_alpha(alpha, n_topics)
+    prior = np.zeros((len(alpha), padded), np.float32)
+    prior[:, :n_topics] = alpha
     return _Model(word_ids[:n_rows], rows[:n_rows], scale, prior.clip(_LEAST_ALPHA))
 
 
@@ -140,16 +171,21 @@ def _check_count(name: str, value: int) -> None:
         raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
-def _checked_alpha(alpha: ArrayLike, n_topics: int) -> np.ndarray:
+def _seed(random_seed: Seed) -> np.uint64:
+    return np.random.default_rng(random_seed).integers(2**64, dtype=np.uint64)
+
+
+def _checked_alpha(alpha: ArrayLike, n_documents: int, n_topics: int) -> np.ndarray:
+    """alpha with one row, or one a document."""
     alpha = np.asarray(alpha, np.float64)
-    if alpha.shape not in ((), (n_topics,)):
+    if alpha.shape not in ((), (n_topics,), (n_documents, n_topics)):
         raise ValueError(
-            f"alpha must be one number, or one for each of the {n_topics} topics; "
-            f"it has shape {alpha.shape}."
+            f"alpha must be one number, one for each of the {n_topics} topics, or a row of them "
+            f"for each of the {n_documents:,} documents; it has shape {alpha.shape}."
         )
     if not np.all((alpha > 0) & (alpha < 1e20)):
         raise ValueError("Every alpha must be above 0 and below 1e20.")
-    return alpha
+    return np.atleast_2d(alpha)
 
 
 def _run(
@@ -160,12 +196,13 @@ def _run(
     growth: float,
     particles: int,
     sweeps: int,
-    random_seed: Seed,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each document's log-likelihood under the model's rows, and its mean topic counts."""
+    seed: np.uint64,
+    keep_draws: bool = False,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each document's log-likelihood under the model's rows, and its counts' mean and draws."""
     _check_count("particles", particles)
     word_ids, rows, _, alpha = model
-    n_documents, n_topics = len(offsets) - 1, len(alpha)
+    n_documents, n_topics = len(offsets) - 1, alpha.shape[1]
     row_of = np.full(words.max(initial=0) + 1, -1, np.int32)
     row_of[word_ids] = np.arange(len(word_ids))
     tokens = row_of[words]
@@ -181,11 +218,12 @@ def _run(
         for start, end in pairwise(offsets.tolist()):
             tokens[start:end].sort()
     swarm = Particles.allocate(particles, n_topics, longest)
-    seed = np.random.default_rng(random_seed).integers(2**64, dtype=np.uint64)
-    settings = (word_ids, rows, alpha, weighted, growth, int(sweeps), seed)
     estimate = np.zeros(n_documents)
     counts = np.zeros((n_documents, n_topics if sweeps else 0))
+    draws = np.zeros((n_documents, n_topics if keep_draws else 0, swarm.weights.size), np.float32)
     starts = np.flatnonzero(np.diff(offsets[:-1] // _TOKENS_A_CALL, prepend=-1))
     for a, b in pairwise([*starts, n_documents]):
-        infer(swarm, tokens, offsets[a : b + 1], *settings, estimate[a:b], counts[a:b])
-    return estimate, counts
+        alphas = alpha[a:b] if len(alpha) > 1 else alpha
+        settings = (word_ids, rows, alphas, weighted, growth, int(sweeps), seed)
+        infer(swarm, tokens, offsets[a : b + 1], *settings, estimate[a:b], counts[a:b], draws[a:b])
+    return estimate, counts, draws

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.evaluation.documents import on_vocabulary
+from vslda_ppl.evaluation.documents import new_documents
 from vslda_ppl.evaluation.inference import Method, Seed, log_likelihoods
+from vslda_ppl.evaluation.priors import document_prior
 from vslda_ppl.results import Tables
 
 
@@ -22,7 +24,9 @@ class HeldOut:
     ----------
     documents : pandas.DataFrame
         One row a document: its ``log_likelihood`` (the chains' mean), the ``n_scored`` tokens that
-        it covers, and the ``n_unknown`` tokens outside the vocabulary, which it does not.
+        it covers, and the ``n_unknown`` tokens outside the vocabulary, which it does not. Nor does
+        it cover the ``n_unseen`` tokens of words that are in the vocabulary but never occurred in
+        training. Those are scored by themselves, in ``log_likelihood_unseen``.
     chains : pandas.Series
         Each chain's own score a token.
     """
@@ -44,6 +48,16 @@ class HeldOut:
     def n_unknown(self) -> int:
         """The number of tokens left out, because the vocabulary lacks their word."""
         return int(self.documents["n_unknown"].sum())
+
+    @property
+    def n_unseen(self) -> int:
+        """The number of tokens set apart, because training never saw their word."""
+        return int(self.documents["n_unseen"].sum())
+
+    @property
+    def unseen_per_token(self) -> float:
+        """The log-likelihood of an unseen token, which only the priors decide; NaN with none."""
+        return float(self.documents["log_likelihood_unseen"].sum()) / (self.n_unseen or np.nan)
 
     @property
     def per_token(self) -> float:
@@ -68,8 +82,8 @@ class HeldOut:
         """
         if not np.array_equal(self.documents["n_scored"], other.documents["n_scored"]):
             raise ValueError(
-                "The two scores cover different tokens. Score the same documents, "
-                "under models with the same vocabulary."
+                "The two scores cover different tokens. Score the same documents under models "
+                "trained on the same words, and give score_topics seen=, the training corpus."
             )
         ours, theirs = (score.documents["log_likelihood"].to_numpy() for score in (self, other))
         if np.array_equal(ours, theirs):
@@ -88,10 +102,11 @@ class HeldOut:
         return float(np.sqrt(n / (n - 1) * np.sum(residuals**2)) / lengths.sum())
 
     def __repr__(self) -> str:
+        apart = f"; {self.n_unseen:,} unseen in training, at {self.unseen_per_token:.2f}, set apart"
         return (
             f"Held-out log-likelihood: {self.per_token:.4f} nats a token (standard error "
             f"{self.se:.4f}), over {self.n_scored:,} tokens of {len(self.documents):,} documents; "
-            f"{self.n_unknown:,} unknown tokens left out"
+            f"{self.n_unknown:,} unknown tokens left out{apart if self.n_unseen else ''}"
         )
 
 
@@ -99,6 +114,8 @@ def heldout(
     fit: Tables,
     corpus: Any,
     *,
+    model: Any = None,
+    unseen: bool = False,
     method: Method = "weighted",
     particles: int = 64,
     resample: bool = False,
@@ -106,15 +123,21 @@ def heldout(
 ) -> HeldOut:
     """Score new documents under each chain's posterior means, and average the chains' scores.
 
-    Every token of the fit's vocabulary is scored, background words and words never seen in
-    training included, so that vsLDA and LDA compare on the same tokens. A document's score does
-    not depend on the documents given with it.
+    Every word that training saw is scored, background words included, so that vsLDA and LDA
+    compare on the same tokens. A document's score does not depend on the documents given with it.
 
     Parameters
     ----------
     fit : Fit
     corpus : Corpus, texts, token lists or DataFrame
         Words are matched by name. A data frame of numbers is read as counts, a column a word.
+        If the fit has `prevalence`, the metadata must hold the formula's columns.
+    model : pymc.Model, optional
+        For a model of your own in which alpha or tau differs by document: the same on the new
+        documents.
+    unseen : bool
+        Also count the words of the vocabulary that training never saw, as the paper does. Only
+        the priors decide their probability, so by default they are scored apart.
     method : {"weighted", "left-to-right"}
         A particle filter that is unbiased for the likelihood, or the paper's estimator, which
         is biased however many particles it has.
@@ -125,25 +148,12 @@ def heldout(
         quadratic in a document's length. False is MALLET's default.
     random_seed : int, Generator or None
     """
-    known, unknown = on_vocabulary(corpus, fit.corpus.vocabulary)
-    estimates, rng = fit.idata["estimates"], np.random.default_rng(random_seed)
-    means = (estimates[name].to_numpy() for name in ("phi", "alpha", "psi", "tau"))
-    scores = [
-        log_likelihoods(
-            known.words,
-            known.offsets,
-            phi,
-            alpha,
-            background=psi,
-            tau=float(tau),
-            method=method,
-            particles=particles,
-            resample=resample,
-            random_seed=rng,
-        )
-        for phi, alpha, psi, tau in zip(*means, strict=True)
-    ]
-    return _summarise(np.array(scores), known, unknown)
+    documents, estimates = new_documents(corpus, fit.corpus), fit.idata["estimates"]
+    alpha, tau = (document_prior(role, fit, documents, model) for role in ("alpha", "tau"))
+    chains = zip(estimates["phi"].to_numpy(), alpha, estimates["psi"].to_numpy(), tau, strict=True)
+    options = {"method": method, "particles": particles, "resample": resample}
+    aligned, seen = documents.align(fit.corpus.vocabulary), (fit.corpus.word_counts > 0) | unseen
+    return _score(chains, *aligned, seen, random_seed, **options)
 
 
 def score_topics(
@@ -153,7 +163,9 @@ def score_topics(
     *,
     vocabulary: Iterable[str] | None = None,
     background: pd.Series | ArrayLike | None = None,
-    tau: float = 1.0,
+    tau: ArrayLike = 1.0,
+    seen: Corpus | None = None,
+    random_seed: Seed = 0,
     **options: Any,
 ) -> HeldOut:
     """Score new documents under any package's topics, just as `heldout` scores a chain.
@@ -163,32 +175,41 @@ def score_topics(
     topics : DataFrame or array, topics x words
         Rows sum to 1.
     alpha : float or array
-        The Dirichlet prior of each topic. MALLET's ``--alpha`` is their sum.
+        The Dirichlet prior of each topic, or documents x topics. MALLET's ``--alpha`` is the sum.
     corpus : Corpus, texts, token lists or DataFrame
     vocabulary : iterable of str
         The words of an array's columns. A data frame names its own.
     background : Series or array, optional
         The distribution of the tokens that come from no topic.
-    tau : float
-        The probability that a token comes from a topic.
+    tau : float or array
+        The probability that a token comes from a topic, or one for each document.
+    seen : Corpus, optional
+        The training corpus. Words that it lacks are then scored apart, as `heldout` does, and
+        texts are split as its own were.
+    random_seed : int, Generator or None
     **options
-        ``method``, ``particles``, ``resample`` and ``random_seed``, as for `heldout`.
+        ``method``, ``particles`` and ``resample``, as for `heldout`.
     """
     if vocabulary is None:
         if not isinstance(topics, pd.DataFrame):
             raise ValueError("Name the topics' columns: pass vocabulary=, or a data frame.")
         vocabulary = topics.columns
-    known, unknown = on_vocabulary(corpus, vocabulary)
+    known, unknown = new_documents(corpus, seen).align(vocabulary)
     phi = _distributions(topics, "topics", known.vocabulary, 2)
-    if not 0 <= tau <= 1 or (background is None) != (tau == 1):
+    tau = np.asarray(tau, np.float64)
+    if not np.all((tau >= 0) & (tau <= 1)) or (background is None) != np.all(tau == 1):
         raise ValueError(
             f"Give a background together with a tau from 0 to under 1, or neither; tau is {tau}."
         )
-    psi = None if tau == 1 else _distributions(background, "background", known.vocabulary, 1)
-    scores = log_likelihoods(
-        known.words, known.offsets, phi, alpha, background=psi, tau=tau, **options
+    words = known.vocabulary
+    psi = (
+        np.zeros(len(words))
+        if background is None
+        else _distributions(background, "background", words, 1)
     )
-    return _summarise(scores[None], known, unknown)
+    trained = words if seen is None else seen.vocabulary[seen.word_counts > 0]
+    chain = phi, alpha, psi, tau
+    return _score([chain], known, unknown, words.isin(trained), random_seed, **options)
 
 
 def _distributions(given: Any, name: str, vocabulary: pd.Index, ndim: int) -> np.ndarray:
@@ -210,12 +231,34 @@ def _distributions(given: Any, name: str, vocabulary: pd.Index, ndim: int) -> np
     return values / sums
 
 
-def _summarise(scores: np.ndarray, known: Corpus, unknown: np.ndarray) -> HeldOut:
-    """Collect the (chain, document) scores."""
+def _score(
+    chains: Iterable[tuple[Any, Any, Any, Any]],
+    documents: Corpus,
+    unknown: np.ndarray,
+    seen: np.ndarray,
+    random_seed: Seed,
+    **options: Any,
+) -> HeldOut:
+    """Score the seen words and the others apart, under each chain's phi, alpha, psi and tau.
+
+    For the seen words, phi and psi are scaled to sum to 1 over them. Otherwise a model would pay,
+    on every token, for the mass that its prior sets aside for the rest of the vocabulary.
+    """
+    known, rest = (documents.align(documents.vocabulary[mask])[0] for mask in (seen, ~seen))
     if known.n_tokens == 0:
         raise ValueError(
-            f"There is nothing to score: the documents have {unknown.sum():,} tokens, and none is "
-            "in the model's vocabulary. Tokenise them as the training documents were."
+            f"There is nothing to score: the documents have {unknown.sum() + rest.n_tokens:,} "
+            "tokens, and training saw none of them. Tokenise them as the training documents were."
+        )
+    estimate = partial(log_likelihoods, random_seed=np.random.default_rng(random_seed), **options)
+    scores, apart = [], []
+    for phi, alpha, psi, tau in chains:
+        topics, background = _restricted(phi, seen), _restricted(psi, seen)
+        scores.append(
+            estimate(known.words, known.offsets, topics, alpha, background=background, tau=tau)
+        )
+        apart.append(
+            estimate(rest.words, rest.offsets, phi[:, ~seen], alpha, background=psi[~seen], tau=tau)
         )
     impossible = np.isneginf(scores).any(axis=0)
     if impossible.any():
@@ -225,9 +268,18 @@ def _summarise(scores: np.ndarray, known: Corpus, unknown: np.ndarray) -> HeldOu
             "pass the background and tau with them."
         )
     columns = {
-        "log_likelihood": scores.mean(axis=0),
+        "log_likelihood": np.mean(scores, axis=0),
         "n_scored": known.lengths,
         "n_unknown": unknown,
+        "n_unseen": rest.lengths,
+        "log_likelihood_unseen": np.mean(apart, axis=0),
     }
-    chains = pd.Series(scores.sum(axis=1) / known.n_tokens, name="per_token").rename_axis("chain")
-    return HeldOut(pd.DataFrame(columns, known.ids.rename("id")), chains)
+    by_chain = pd.Series(np.sum(scores, axis=1) / known.n_tokens, name="per_token")
+    return HeldOut(pd.DataFrame(columns, known.ids.rename("id")), by_chain.rename_axis("chain"))
+
+
+def _restricted(distributions: np.ndarray, words: np.ndarray) -> np.ndarray:
+    if words.all():
+        return distributions
+    kept = distributions.compress(words, axis=-1)
+    return kept / kept.sum(axis=-1, keepdims=True).clip(1e-30)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vslda_ppl.corpus import as_corpus
-from vslda_ppl.evaluation.documents import on_vocabulary
+from vslda_ppl.evaluation.documents import new_documents
 from vslda_ppl.results import Tables
 
 _EPSILON = 1e-12  # added to a pair's probability, as gensim does
@@ -50,7 +50,8 @@ def coherence(model: Tables | pd.DataFrame, reference: Any = None, n_words: int 
     wanted = np.unique(np.concatenate(tops))
     if wanted.size == 0:
         return pd.Series(0.0, topics.index, name="coherence")
-    known, _ = on_vocabulary(reference, topics.columns[wanted])
+    like = None if isinstance(model, pd.DataFrame) else model.corpus
+    known, _ = new_documents(reference, like).align(topics.columns[wanted])
     if (absent := known.vocabulary[known.word_counts == 0]).size:
         warnings.warn(
             f"The reference corpus lacks {absent.size} of the top words, such as {absent[0]!r}; "

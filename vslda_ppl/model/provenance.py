@@ -56,3 +56,9 @@ def without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
     dropped = {*settings["defaulted"], "defaulted"}
     priors = {name: x for name, x in settings["priors"].items() if f"priors.{name}" not in dropped}
     return {name: x for name, x in settings.items() if name not in dropped} | {"priors": priors}
+
+
+def per_document(model: pm.Model) -> list[str]:
+    """Which of "alpha" and "tau" differ from document to document."""
+    roles = find_block(model).roles
+    return [role for role, ndim in (("alpha", 2), ("tau", 1)) if roles[role].ndim == ndim]

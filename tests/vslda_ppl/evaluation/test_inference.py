@@ -98,6 +98,26 @@ def test_splitting_topics_into_many_copies_changes_nothing(n):
     assert z_score(np.exp(values), exact(DOCUMENT)) < 4
 
 
+@pytest.mark.parametrize("tau", [TAU, [0.1, 0.9, TAU]])
+def test_a_document_is_read_under_its_own_alpha_and_tau(tau, monkeypatch):
+    monkeypatch.setattr(inference, "_TOKENS_A_CALL", 4)
+    own = MODEL | {"alpha": np.array([[9, 1, 1], [1, 1, 9], ALPHA]), "tau": tau}
+    corpus = flat([DOCUMENT, [], DOCUMENT])
+    values = np.exp([log_likelihoods(*corpus, **own, random_seed=i) for i in range(200)])
+    assert z_score(values[:, 2], exact(DOCUMENT)) < 4 < z_score(values[:, 0], exact(DOCUMENT))
+
+
+def test_count_draws_follow_the_posterior():
+    document = [1, 0, 2, 1]
+    exact_tail = sum(p * (n[1] > 2) for p, n in labellings(document, 1.0))
+    exact_tail /= sum(p for p, _ in labellings(document, 1.0))
+    draws = replicates(
+        inference.count_draws, document, 200, topics=TOPICS, alpha=ALPHA, particles=256
+    )
+    assert (draws.sum(axis=1) == 4).all()
+    assert z_score((draws[:, 1] > 2).mean(axis=1), exact_tail) < 4
+
+
 def test_left_to_right_is_unbiased_on_two_tokens():
     values = replicates(log_likelihoods, [3, 4, 1], 500, **MODEL, method="left-to-right")
     assert z_score(np.exp(values), exact([3, 4, 1])) < 4

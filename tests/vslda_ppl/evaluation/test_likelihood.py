@@ -18,7 +18,9 @@ def documents(n, seed=0):
 
 @pytest.fixture(scope="module")
 def fit():
-    return fit_of(matched_tree([grid_topics(), merged(grid_topics())], chains=2, draws=20))
+    return fit_of(
+        matched_tree([grid_topics(), merged(grid_topics())], chains=2, draws=20, n_documents=60)
+    )
 
 
 def test_heldout_averages_the_chains_own_scores(fit):
@@ -57,6 +59,27 @@ def test_unknown_words_are_counted_and_known_ones_scored(fit):
     assert "2 unknown tokens" in repr(score)
     with pytest.raises(ValueError, match="nothing to score"):
         fit.heldout([["new"]])
+
+
+def test_words_that_training_never_saw_do_not_sway_the_score():
+    """Two priors set aside very different mass for them, and agree on all other words."""
+    train = vs.Corpus.from_counts([[1, 1, 0]], ["topical", "common", "unseen"])
+    test, topics = [["topical", "common", "unseen"], ["unseen"]], [[1.0, 0, 0]]
+    options = {"vocabulary": train.vocabulary, "tau": 0.5, "seen": train}
+    low, high = (
+        vs.score_topics(topics, 1, test, background=[0, 1 - p, p], **options) for p in (0.01, 0.4)
+    )
+    assert low.difference(high) == (0, 0) and low.per_token == pytest.approx(np.log(0.5))
+    assert (high.n_scored, high.n_unseen, high.n_unknown) == (2, 2, 0)
+    assert high.unseen_per_token == pytest.approx(np.log(0.5 * 0.4))
+    assert "2 unseen in training" in repr(high)
+
+
+def test_heldout_sets_unseen_words_apart_unless_asked():
+    fit, test = fit_of(matched_tree(chains=1, draws=2)), documents(20)
+    n_unseen = test.word_counts[fit.corpus.word_counts == 0].sum()
+    assert fit.heldout(test).n_unseen == n_unseen > 0
+    assert fit.heldout(test, unseen=True).n_scored == test.n_tokens
 
 
 def test_standard_errors_are_the_spread_over_test_sets():

@@ -202,22 +202,26 @@ def infer(
     offsets: np.ndarray,
     word_ids: np.ndarray,
     rows: np.ndarray,
-    alpha: np.ndarray,
+    alphas: np.ndarray,
     weighted: bool,
     growth: float,
     sweeps: int,
     seed: np.uint64,
     log_likelihood: np.ndarray,
     topic_counts: np.ndarray,
+    draws: np.ndarray,
 ) -> None:
     """Fill in each document's log-likelihood, and its mean n_k over ``sweeps`` further sweeps.
+
+    ``alphas`` has one row, or one a document. If ``draws`` is not empty, it gets the n_k of equally
+    weighted particles, as documents x topics x particles.
 
     ``words`` index ``rows``, and ``word_ids`` names each row in the whole vocabulary. The weighted
     filter shuffles ``words`` in place: any order is unbiased, and a random one has no change of
     subject halfway for the particles to be caught out by.
     """
     for d in range(offsets.size - 1):
-        document = words[offsets[d] : offsets[d + 1]]
+        document, alpha = words[offsets[d] : offsets[d + 1]], alphas[d % len(alphas)]
         restart(swarm.stream, seed, word_ids[document])
         if weighted:
             shuffle(swarm.stream, document)
@@ -227,3 +231,8 @@ def infer(
             for k in range(alpha.size):
                 for p in range(swarm.weights.size):
                     topic_counts[d, k] += swarm.weights[p] * swarm.counts[k, p] / sweeps
+        if draws.size:
+            _resample(swarm, document.size)
+            _sweep(swarm, document, rows, alpha)
+            for k, p in np.ndindex(draws.shape[1:]):
+                draws[d, k, p] = swarm.counts[k, p]
