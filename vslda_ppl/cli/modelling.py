@@ -1,11 +1,11 @@
 """The options that decide the model and the length of its run."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
 from vslda_ppl.cli.options import given, not_negative, running, whole
 
-_MODEL = ("word_cost", "selection", "informative", "background")
+_MODEL = ("word_cost", "selection", "informative", "background", "prevalence")
 _LENGTH = ("chains", "tune", "draws", "sweeps")
 
 
@@ -28,6 +28,17 @@ def add_model(parser: ArgumentParser) -> None:
     words: dict[str, Any] = {"metavar": "WORD", "nargs": "+", "action": "extend"}
     add("--informative", **words, help="words to keep in the topics")
     add("--background", **words, help="words to keep out of the topics")
+    add(
+        "--prevalence",
+        metavar="FORMULA",
+        help='columns on which the topics\' prevalence depends, such as "desk + bs(year, df=4)"',
+    )
+    add(
+        "--keywords",
+        **words | {"metavar": "NAME=WORDS"},
+        type=_seeded_topic,
+        help="names for topics 1, 2, ... and words to seed them, such as water=river,dam",
+    )
     add = parser.add_argument_group("length (by default, it suits the corpus's size)").add_argument
     add("--chains", metavar="N", type=whole(1), help="independent runs (default: 4)")
     add("--tune", metavar="N", type=whole(0), help="draws to discard at the start of each chain")
@@ -37,9 +48,19 @@ def add_model(parser: ArgumentParser) -> None:
 
 def model(arguments: Namespace) -> dict[str, Any]:
     """Return the keywords of `build_model`."""
-    return given(arguments, *_MODEL)
+    keywords: dict[str, list[str]] = {}
+    for name, words in arguments.keywords or ():
+        keywords.setdefault(name, []).extend(words)
+    return given(arguments, *_MODEL) | {"keywords": keywords}
 
 
 def sampler(arguments: Namespace) -> dict[str, Any]:
     """Return the keywords of `sample` for a new run."""
     return {"random_seed": arguments.seed} | given(arguments, *_LENGTH) | running(arguments)
+
+
+def _seeded_topic(text: str) -> tuple[str, list[str]]:
+    name, _, listed = text.partition("=")
+    if not (name.strip() and (words := listed.replace(",", " ").split())):
+        raise ArgumentTypeError(f"expected a name and words, as in water=river,dam, not {text!r}")
+    return name.strip(), words

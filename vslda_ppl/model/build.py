@@ -8,7 +8,7 @@ import pandas as pd
 import pymc as pm
 
 from vslda_ppl.corpus import Corpus, as_corpus
-from vslda_ppl.model import defaults
+from vslda_ppl.model import defaults, extensions
 from vslda_ppl.model.arguments import as_numbers, check_n_topics, forced_words
 from vslda_ppl.model.costs import default_lam, word_costs
 from vslda_ppl.model.distributions import Labels, Selector, Words
@@ -29,6 +29,8 @@ def build_model(
     informative: Iterable[str] = (),
     background: Iterable[str] = (),
     symmetric_alpha: bool = False,
+    prevalence: str | None = None,
+    keywords: Mapping[str, Iterable[str]] | None = None,
     priors: Mapping[str, Any] | None = None,
     defaulted: Iterable[str] = (),
 ) -> pm.Model:
@@ -57,9 +59,15 @@ def build_model(
         Words forced in or out.
     symmetric_alpha
         Learn one alpha for all topics.
+    prevalence
+        A formula over ``corpus.metadata``, such as ``"desk + bs(year, df=4)"``, on which each
+        document's log alpha is regressed.
+    keywords
+        Words that seed topics 1, 2, ..., by the topics' names: ``{"water": ["river", "dam"]}``.
     priors
         By name, the priors of learned parameters, where they should differ from the defaults:
         (shape, rate) of a Gamma for alpha, beta and gamma, and (a, b) of a Beta for lam and tau.
+        For the variables of `prevalence`, (mean, sd) of a Normal.
     defaulted
         Does not change the model. In a fit's settings, it lists the numbers that were defaults,
         which `update` reads afresh from the larger corpus.
@@ -91,16 +99,29 @@ def build_model(
         "background": corpus.vocabulary[forced == 0].tolist(),
         "symmetric_alpha": bool(symmetric_alpha),
     }
+    if prevalence is not None:
+        if alpha is not None or symmetric_alpha:
+            raise ValueError("prevalence decides alpha: leave out alpha and symmetric_alpha.")
+        settings["prevalence"] = prevalence
+    if keywords:
+        settings["keywords"] = keywords = extensions.checked_keywords(keywords, corpus, n_topics)
+    seeds = [word for words in (keywords or {}).values() for word in words]
+    if lost := set(seeds) & set(settings["background"]):
+        raise ValueError(f"{min(lost)!r} is both a keyword and in background. Choose one.")
     if (forced[corpus.word_counts > 0] == 0).all():
         raise ValueError("Every word of the corpus is in background, which leaves none for topics.")
     if selection == "none" and not settings["background"]:
         tau, gamma = 1.0, defaults.GAMMA
 
     with StandardModel(coords=corpus.coords(n_topics), model=None) as model:
-        if alpha is None:
+        if prevalence is not None:
+            alpha = extensions.regressed_alpha(corpus, prevalence, prior)
+        elif alpha is None:
             dims = None if symmetric_alpha else "topic"
             alpha = pm.Gamma("alpha", *prior["alpha"], dims=dims)
         beta = pm.Gamma("beta", *prior["beta"]) if beta is None else beta
+        if keywords:
+            beta = extensions.seeded_beta(corpus, n_topics, keywords, beta)
         gamma = pm.Gamma("gamma", *prior["gamma"]) if gamma is None else gamma
         tau = pm.Beta("tau", *prior["tau"]) if tau is None else tau
         if selection == "none":
@@ -110,7 +131,7 @@ def build_model(
                 "s",
                 pm.Beta("lam", *prior["lam"]) if lam is None else lam,
                 logit_offset=-costs * corpus.word_counts if costs.any() else 0.0,
-                informative=settings["informative"],
+                informative=settings["informative"] + seeds,
                 background=settings["background"],
                 selection=selection,
             )
@@ -131,14 +152,16 @@ class _Priors(dict[str, list[float]]):
             "gamma": defaults.GAMMA_PRIOR,
             "lam": defaults.LAM_PRIOR,
             "tau": defaults.TAU_PRIOR,
+            **extensions.NORMAL_PRIORS,
         }
         for name, value in given.items():
             if name not in self.defaults:
                 raise ValueError(f"priors may name {', '.join(self.defaults)}, but not {name!r}.")
             pair = np.asarray(value)
             numeric = pair.dtype.kind in "iuf" and pair.shape == (2,)
-            if not numeric or not np.all((pair > 0) & (pair < np.inf)):
-                raise ValueError(f"The prior of {name} takes two positive numbers, not {value!r}.")
+            least = (-np.inf if name in extensions.NORMAL_PRIORS else 0, 0)
+            if not numeric or not np.all((pair > least) & (pair < np.inf)):
+                raise ValueError(f"The prior of {name} takes two numbers in range, not {value!r}.")
             self[name] = pair.astype(float).tolist()
 
     def __missing__(self, name: str) -> list[float]:

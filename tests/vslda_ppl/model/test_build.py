@@ -102,7 +102,7 @@ def test_a_model_changed_in_place_loses_its_settings(change):
         ({"tau": 1, "selection": "none", "background": ["the"]}, "must be informative"),
         *[({"word_cost": x}, "word_cost") for x in (-1, np.nan, None)],
         ({"priors": {"theta": (1, 1)}}, "but not 'theta'"),
-        *[({"priors": {"tau": x}}, "two positive") for x in (1, (0, 1), ("a", "b"))],
+        *[({"priors": {"tau": x}}, "two numbers") for x in (1, (0, 1), ("a", "b"))],
         ({"selection": "all"}, "selection must be"),
         ({"informative": ["Cat"]}, "'Cat', not in the vocabulary"),
         ({"informative": ["cat"], "background": ["cat"]}, "Both .* 'cat'"),
