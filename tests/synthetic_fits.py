@@ -34,7 +34,9 @@ def merged(topics):
     return poor
 
 
-def matched_tree(phi=None, *, chains=4, draws=1000, n_documents=6, vocabulary=None, seed=0):
+def matched_tree(
+    phi=None, *, chains=4, draws=1000, n_documents=6, vocabulary=None, seed=0, keep_z=False
+):
     """Output whose labels happen to agree. `phi` is (topic, word) or (chain, topic, word)."""
     rng = np.random.default_rng(seed)
     phi = grid_topics() if phi is None else np.asarray(phi, float)
@@ -59,6 +61,8 @@ def matched_tree(phi=None, *, chains=4, draws=1000, n_documents=6, vocabulary=No
         "alpha": ((*each, "topic"), alpha),
         "tau": (each, rng.beta(600, 400, shape)),
     }
+    if not keep_z:
+        del posterior["z"]
     stats = {
         "log_joint": (each, rng.normal(-9000, 30, shape)),
         "informative_words": (each, s.sum(axis=2)),
@@ -113,14 +117,16 @@ def shuffled(tree, seed=1):
         return [v for v in node.variables.values() if {"chain", "topic"} <= set(v.dims)]
 
     by_draw = [(v.values, v.dims.index("topic") - 2) for v in on_topics(posterior)]
-    z, label = posterior["z"].values, estimates["label"].values
-    for draw in np.ndindex(z.shape[:2]):
+    label = estimates["label"].values
+    for draw in np.ndindex(label.shape[:2]):
         order = permutation()
         for values, axis in by_draw:
             values[draw] = values[draw].take(order, axis)
         label[draw] = order.argsort()
-        z[draw] = np.r_[0, label[draw] + 1][z[draw]]
-    for chain in range(len(z)):
+        if "z" in posterior:
+            z = posterior["z"].values
+            z[draw] = np.r_[0, label[draw] + 1][z[draw]]
+    for chain in range(len(label)):
         order = permutation()
         for v in on_topics(estimates):
             v.values[chain] = v.values[chain].take(order, v.dims.index("topic") - 1)

@@ -1,11 +1,15 @@
 """The `Fit` that users hold: its tables, with the diagnostics and evaluation built on them."""
 
+import json
 import os
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import Any, Self
 
 from vslda_ppl import evaluation
 from vslda_ppl.diagnostics import Verdict, diagnose
 from vslda_ppl.results import Tables, display
+from vslda_ppl.results.names import chosen_names
 from vslda_ppl.results.storage import read_tree, write_tree
 
 
@@ -20,6 +24,23 @@ class Fit(Tables):
     def diagnose(self) -> Verdict:
         """Judge convergence. Print the result, or read its ``converged``."""
         return self._verdict
+
+    def rename(self, names: Mapping[Any, str] | Iterable[str]) -> Self:
+        """Return the fit with new names for some topics. They are saved with it.
+
+        Parameters
+        ----------
+        names
+            A dictionary from a topic's number or present name to its new name, or a list with a
+            name for every topic.
+
+        Examples
+        --------
+        >>> fit = fit.rename({1: "Politics", 3: "Sport"})  # doctest: +SKIP
+        """
+        idata = self.idata.copy()
+        idata.attrs["names"] = json.dumps(chosen_names(names, self.names, self.given_names))
+        return type(self)(idata)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the whole fit to one netCDF file, for `load` and for ArviZ.

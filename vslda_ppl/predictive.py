@@ -152,7 +152,10 @@ class _Posterior:
         coords = {key: self.posterior[key].values for key in ("chain", "draw")}
         variable = ("chain", "draw", dim), values.reshape(*shape, -1)
         groups = {
-            "posterior": self.posterior,
+            # As coordinates, ArviZ passes over the labels, whose ESS would take it minutes.
+            "posterior": self.posterior.set_coords(
+                {self.s_name, self.z_name} & set(self.posterior.data_vars)
+            ),
             group: xr.Dataset({name: variable}, coords | {dim: np.arange(values.shape[1])}),
             "observed_data": xr.Dataset({name: ("token", self.block.words.copy())}),
         }

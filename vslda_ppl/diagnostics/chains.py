@@ -1,16 +1,13 @@
-"""Tell chains that are still on their way from chains that have settled in different places."""
+"""Where settled chains differ: in their log joints, and on single documents."""
 
 import numpy as np
 import pandas as pd
 
+from vslda_ppl.results import Tables
+
 _APART = 3.0  # standard deviations of the log joint within a chain
-
-
-def is_drifting(log_joint: np.ndarray) -> bool:
-    """Whether the (chain, draw) log joint rises, in most chains, by more than it fluctuates."""
-    early, late = np.array_split(log_joint, 2, axis=1)
-    rising = late.mean(axis=1) - early.mean(axis=1) > 1.5 * late.std(axis=1)
-    return bool(rising.mean() > 0.5)
+DISPUTED = 0.5
+"""Chains disagree on a document if they differ by more than this on its share of a topic."""
 
 
 def levels_differ(log_joint: np.ndarray) -> bool:
@@ -36,6 +33,27 @@ def odd_chain(found: pd.DataFrame, log_joint: np.ndarray) -> int | None:
     if gap > _APART * max(np.ptp(others), _noise(log_joint)):
         return int(found.index[farthest])
     return None
+
+
+def disputed_documents(fit: Tables) -> pd.DataFrame:
+    """List the documents that chains put in different topics, by falling tokens at stake.
+
+    ``topic`` is the reliable topic on which they differ most, and ``lowest`` and ``highest`` are
+    the extremes of the chains' estimates of the document's share of it.
+    """
+    theta = fit.idata["estimates"].variables["theta"].values
+    lowest, highest = theta.min(axis=0), theta.max(axis=0)
+    gaps = (highest - lowest) * fit.reliable.to_numpy()
+    rows = np.flatnonzero((gaps.max(axis=1) > DISPUTED) & (fit.corpus.lengths > 0))
+    topic = gaps[rows].argmax(axis=1)
+    columns = {
+        "topic": topic + 1,
+        "lowest": lowest[rows, topic],
+        "highest": highest[rows, topic],
+        "tokens": gaps[rows, topic] * fit.informative_tokens[rows],
+    }
+    table = pd.DataFrame(columns, fit.corpus.ids[rows].rename("id"))
+    return table.sort_values("tokens", ascending=False, kind="stable")
 
 
 def _noise(log_joint: np.ndarray) -> float:

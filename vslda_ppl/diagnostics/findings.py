@@ -1,11 +1,11 @@
 """What the diagnostics found, as data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
-SHORT_RUN = 50
-"""With fewer draws a chain than this, a disagreement is not put down to modes."""
+from vslda_ppl.results.reliability import SHORT_RUN
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -16,13 +16,26 @@ class Findings:
     ----------
     n_chains, n_draws : int
         The length of the run.
+    settings : dict
+        The fit's settings.
+    topics : pandas.DataFrame
+        The fit's summary, and whether each topic is ``empty`` and ``distinct``.
+    n_documents : int
+        The number of documents.
+    coverage : float
+        Of the documents that have words, the share that has an informative one.
+    documents : pandas.DataFrame
+        The documents on which the chains disagree: the ``topic``, the ``lowest`` and ``highest``
+        share that a chain gives it, and the ``tokens`` at stake.
     statistics : pandas.DataFrame
-        ``variable``, ``entry``, ``r_hat``, ``ess_bulk`` and ``passed``, for the log joint, the
-        matched topic shares and the model's other variables.
+        ``variable``, ``entry``, ``r_hat``, ``ess_bulk``, ``passed`` and ``persists``, for the log
+        joint, the matched topic shares and the model's other variables.
     screened : dict
         The size of each variable so large that only its worst-looking entries are in `statistics`.
     held : list of str
         Variables that each chain held at a value of its own, as Minka's updates do.
+    not_renumbered : list of str
+        Variables that keep each chain's own topic numbers, where these are not the fit's.
     divergences : int
         Divergent transitions of NUTS.
     words : pandas.DataFrame
@@ -30,8 +43,6 @@ class Findings:
         ``flips`` and ``count``.
     found : pandas.DataFrame
         Chains x topics: whether the chain found the topic.
-    empty_topics : list of int
-        Topics that hold no token, or all topics if no word is informative.
     log_joint : pandas.Series
         Each chain's mean log joint.
     odd_chain : int or None
@@ -44,13 +55,18 @@ class Findings:
 
     n_chains: int
     n_draws: int
+    settings: dict[str, Any]
+    topics: pd.DataFrame
+    n_documents: int
+    coverage: float
+    documents: pd.DataFrame
     statistics: pd.DataFrame
     screened: dict[str, int]
     held: list[str]
+    not_renumbered: list[str]
     divergences: int
     words: pd.DataFrame
     found: pd.DataFrame
-    empty_topics: list[int]
     log_joint: pd.Series
     odd_chain: int | None
     drifting: bool
@@ -93,10 +109,33 @@ class Findings:
 
     @property
     def trusted_topics(self) -> list[int]:
-        """The topics that every chain found; none with one chain, or if the run is `too_short`."""
-        if self.n_chains == 1 or self.too_short:
-            return []
-        return self.found.columns[self.found.all()].difference(self.empty_topics).tolist()
+        """The numbers of the reliable topics."""
+        return self.topics.index[self.topics["reliable"]].tolist()
+
+    @property
+    def empty_topics(self) -> list[int]:
+        """The topics that hold no token, or all topics if no word is informative."""
+        return self.topics.index[self.topics["empty"]].tolist()
+
+    @property
+    def no_topics(self) -> bool:
+        """Whether the data support no topics: all are empty or, after enough draws, all alike."""
+        alike = self.n_draws >= SHORT_RUN and not self.topics["distinct"].any()
+        return bool(alike or self.topics["empty"].all())
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The failed `statistics`, but for variables that the chains cannot be compared on."""
+        failed = self.statistics[~self.statistics["passed"]]
+        return failed[~failed["variable"].isin([*self.held, *self.not_renumbered])]
+
+    @property
+    def needs_draws(self) -> bool:
+        """Whether more draws are likely to help."""
+        if self.too_short:
+            return not self.drifting
+        wanting = len(self.failures) or self.census["never tried"]
+        return bool(wanting and not (self.disagree or self.failures["persists"].any()))
 
     @property
     def missed(self) -> dict[int, list[int]]:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import xarray as xr
+from scipy.special import fdtri
 
 MAX_R_HAT = 1.01
 MIN_ESS = 400
@@ -11,7 +12,9 @@ MIN_DRAWS = 8
 MAX_ENTRIES = 200
 """Of a variable with more entries than this and than there are topics, the worst are checked."""
 
-_COLUMNS = ["variable", "entry", "position", "r_hat", "ess_bulk"]
+_COLUMNS = ["variable", "entry", "position", "r_hat", "ess_bulk", "persists"]
+_PARTS, _BY_CHANCE = 4, 1e-4  # The test of whether chains differ throughout the run.
+_LEAST_ESS_A_CHAIN = 5  # Below this, the ESS reflects the number of chains and not their length.
 _ROUNDING_R_HAT = 1e6  # Only a variance of zero, lost to rounding, gives more.
 
 
@@ -28,6 +31,7 @@ def statistics(idata: xr.DataTree) -> pd.DataFrame:
     """Tabulate ``r_hat``, ``ess_bulk`` and ``passed`` for each entry of each monitored variable.
 
     ``entry`` names the coordinates, and ``position`` is their place in the flattened variable.
+    ``persists`` says that more draws are unlikely to help, as the chains differ throughout the run.
     The table is empty if the chains have under `MIN_DRAWS` draws.
     """
     limit = max(MAX_ENTRIES, idata["estimates"].sizes["topic"])
@@ -38,24 +42,37 @@ def statistics(idata: xr.DataTree) -> pd.DataFrame:
         draws = ordered.values.reshape(*ordered.shape[:2], -1)
         entries = np.arange(draws.shape[2]) if draws.shape[2] <= limit else _suspects(draws, limit)
         rows += [(name, _label(ordered, int(i)), i, *_judge(draws[:, :, i])) for i in entries]
-    table = pd.DataFrame(rows, columns=_COLUMNS).astype({"r_hat": float, "ess_bulk": float})
+    types = {"r_hat": float, "ess_bulk": float, "persists": bool}
+    table = pd.DataFrame(rows, columns=_COLUMNS).astype(types)
     return table.assign(passed=(table["r_hat"] < MAX_R_HAT) & (table["ess_bulk"] > MIN_ESS))
 
 
-def _judge(draws: np.ndarray) -> tuple[float, float]:
-    """Return R-hat and bulk ESS of (chain, draw) values; R-hat is inf for chains stuck apart."""
+def _judge(draws: np.ndarray) -> tuple[float, float, bool]:
+    """Return R-hat, bulk ESS and `_persists` of (chain, draw) values; R-hat is inf if stuck."""
     from arviz_stats.base import array_stats
 
     draws = draws.astype(float)
     if not np.isfinite(draws).all():
-        return np.inf, 0.0
+        return np.inf, 0.0, True
     if (draws == draws[0, 0]).all():
-        return 1.0, float(draws.size)
+        return 1.0, float(draws.size), False
     half = draws.shape[1] // 2
     compared = draws if len(draws) > 1 else draws[0, : 2 * half].reshape(2, half)
     with np.errstate(divide="ignore", invalid="ignore"):
         r_hat = float(array_stats.rhat(compared))
-    return r_hat if r_hat < _ROUNDING_R_HAT else np.inf, float(array_stats.ess(draws))
+    ess = float(array_stats.ess(draws))
+    return r_hat if r_hat < _ROUNDING_R_HAT else np.inf, ess, _persists(draws, ess)
+
+
+def _persists(draws: np.ndarray, ess: float) -> bool:
+    """Whether chains hardly move, or differ far more than one chain's quarters do (an F test)."""
+    n_chains = len(draws)
+    if n_chains == 1:
+        return False
+    parts = np.array([part.mean(axis=1) for part in np.array_split(draws, _PARTS, axis=1)])
+    between, within = _PARTS * parts.mean(axis=0).var(ddof=1), parts.var(axis=0, ddof=1).mean()
+    critical = fdtri(n_chains - 1, n_chains * (_PARTS - 1), 1 - _BY_CHANCE)
+    return bool(between > critical * within or ess < _LEAST_ESS_A_CHAIN * n_chains)
 
 
 def _suspects(draws: np.ndarray, limit: int) -> np.ndarray:

@@ -1,43 +1,17 @@
-"""Put a verdict into words."""
+"""The technical part of a verdict, in words."""
 
 import math
-import textwrap
 from collections.abc import Sequence
-from html import escape
 from itertools import groupby
 
 import pandas as pd
 
 from vslda_ppl.diagnostics.findings import Findings
 from vslda_ppl.diagnostics.statistics import MAX_R_HAT, MIN_DRAWS, MIN_ESS
-from vslda_ppl.results.display import counted, verbatim_html
+from vslda_ppl.results.display import counted
 
 _NAMES = {"log_joint": "log joint", "topic_share": "topic shares"}
-_WIDTH, _INDENT = 96, 10
-_MOST_RUNS, _MOST_WORDS, _MOST_CHAINS = 20, 5, 4
-
-
-def as_text(verdict: Findings) -> str:
-    """Lay the verdict out for a terminal."""
-    paragraphs = [
-        textwrap.fill(
-            text,
-            _WIDTH,
-            initial_indent=f"  {heading}".ljust(_INDENT),
-            subsequent_indent=" " * _INDENT,
-            break_on_hyphens=False,
-        )
-        for heading, text in sections(verdict).items()
-    ]
-    return "\n".join([headline(verdict), *paragraphs])
-
-
-def as_html(verdict: Findings) -> str:
-    """Lay the verdict out for a notebook."""
-    items = "".join(
-        f"<dt>{heading}</dt><dd>{escape(text)}</dd>" for heading, text in sections(verdict).items()
-    )
-    return verbatim_html(f"<p><strong>{escape(headline(verdict))}</strong></p><dl>{items}</dl>")
+_MOST_RUNS, _MOST_WORDS, _MOST_DOCUMENTS, _MOST_CHAINS = 20, 5, 5, 4
 
 
 def headline(verdict: Findings) -> str:
@@ -55,52 +29,32 @@ def headline(verdict: Findings) -> str:
         reason = "NUTS diverged"
     elif verdict.held:
         reason = f"each chain held its own {' and '.join(verdict.held)}"
-    else:
+    elif verdict.needs_draws:
         reason = "the chains need more draws"
+    elif len(verdict.failures):
+        reason = "the chains differ slightly throughout the run"
+    else:
+        reason = "some variables cannot be compared between chains"
     return f"Not converged: {reason} ({run})."
 
 
-def sections(verdict: Findings) -> dict[str, str]:
-    """Return the paragraphs under the headline, leaving out those with nothing to say."""
-    sentences = {
-        "Topics": _topics(verdict),
-        "Words": _words(verdict),
-        "Chains": _chains(verdict),
-        "Checks": _checks(verdict),
-        "Next": _advice(verdict),
-    }
-    return {heading: " ".join(parts) for heading, parts in sentences.items() if parts}
+def documents(verdict: Findings) -> list[str]:
+    """Name the documents on which the chains disagree."""
+    if verdict.documents.empty:
+        return []
+    listed = "; ".join(
+        f"{row.Index!r} is {row.lowest:.0%} to {row.highest:.0%} topic {row.topic}"
+        for row in verdict.documents.head(_MOST_DOCUMENTS).itertuples()
+    )
+    more = "; ..." if len(verdict.documents) > _MOST_DOCUMENTS else "."
+    return [
+        f"The chains disagree on {len(verdict.documents):,} of "
+        f"{counted(verdict.n_documents, 'document')}. Depending on the chain, {listed}{more}"
+    ]
 
 
-def _topics(verdict: Findings) -> list[str]:
-    n_topics = verdict.found.shape[1]
-    if len(verdict.empty_topics) == n_topics:
-        return ["No word is informative, so there are no topics."]
-    said = []
-    if verdict.n_chains == 1:
-        said.append("None is confirmed: there is no other chain to compare with.")
-    elif verdict.too_short:
-        agreed = n_topics - len(verdict.unstable_topics)
-        said.append(f"All are provisional. So far every chain has {agreed} of the {n_topics}.")
-    elif trusted := verdict.trusted_topics:
-        said.append(
-            f"{len(trusted)} of {n_topics} can be trusted, as every chain found them: "
-            f"{_runs(trusted)}."
-        )
-    else:
-        said.append("None was found by every chain.")
-    if verdict.unstable_topics and not verdict.too_short:
-        most = verdict.found.sum()[verdict.unstable_topics] > verdict.n_chains / 2
-        if most.any():
-            said.append(f"Most chains found {_runs(most.index[most])}.")
-        if not most.all():
-            said.append(f"Do not rely on {_runs(most.index[~most])}: at most half did.")
-    if verdict.empty_topics:
-        said.append(f"Empty: {_runs(verdict.empty_topics)}.")
-    return said
-
-
-def _words(verdict: Findings) -> list[str]:
+def words(verdict: Findings) -> list[str]:
+    """Say how far the chains agree on which words are informative."""
     words, census = verdict.words, verdict.census
     if census["forced"] == len(words):
         return ["Every word's class was fixed in advance."]
@@ -118,7 +72,8 @@ def _words(verdict: Findings) -> list[str]:
     return said
 
 
-def _chains(verdict: Findings) -> list[str]:
+def chains(verdict: Findings) -> list[str]:
+    """Say which chains differ from the rest, and how."""
     said = []
     if verdict.drifting:
         said.append("The log joint was still rising after tuning.")
@@ -157,7 +112,8 @@ def _odd_chain(verdict: Findings, chain: int) -> list[str]:
     return said
 
 
-def _checks(verdict: Findings) -> list[str]:
+def checks(verdict: Findings) -> list[str]:
+    """Report R-hat, effective sample size and divergences."""
     if verdict.statistics.empty:
         return [f"R-hat and effective sample size (ESS) need {MIN_DRAWS} draws a chain."]
     passed: list[str] = []
@@ -167,71 +123,38 @@ def _checks(verdict: Findings) -> list[str]:
             passed.append(name)
         else:
             extent = f"{(~rows['passed']).sum()} of {len(rows)}; worst " if len(rows) > 1 else ""
-            failed.append(f"{_NAMES.get(name, name)} ({extent}{_worst(rows)})")
+            failed.append(f"{_NAMES.get(name, name)} ({extent}{worst(rows)})")
     said = [f"R-hat must be under {MAX_R_HAT} and effective sample size (ESS) over {MIN_ESS}."]
     if passed:
-        figures = _worst(verdict.statistics[verdict.statistics["variable"].isin(passed)])
+        figures = worst(verdict.statistics[verdict.statistics["variable"].isin(passed)])
         names = ", ".join(_NAMES.get(name, name) for name in passed)
         said.append(f"Passed: {names} (worst {figures}).")
     if failed:
         said.append(f"Failed: {', '.join(failed)}.")
     for name, size in verdict.screened.items():
         said.append(f"Only the worst-looking of the {size:,} entries of {name} were checked.")
+    if verdict.not_renumbered:
+        said.append(
+            f"Could not be renumbered: {', '.join(verdict.not_renumbered)}. In their draws each "
+            "chain keeps its own topic numbers, so read them chain by chain, and not by R-hat."
+        )
     if verdict.divergences:
         said.append(f"NUTS had {counted(verdict.divergences, 'divergence')}.")
     return said
 
 
-def _worst(rows: pd.DataFrame) -> str:
+def worst(rows: pd.DataFrame) -> str:
+    """Write the highest R-hat and the lowest ESS of some statistics."""
     r_hat = rows["r_hat"].max()
     shown = f"{r_hat:.{3 if r_hat < 1.1 else 1}f}" if math.isfinite(r_hat) else "infinite"
     return f"R-hat {shown}, ESS {rows['ess_bulk'].min():,.0f}"
 
 
-def _advice(verdict: Findings) -> list[str]:
-    said = []
-    if len(verdict.empty_topics) == verdict.found.shape[1]:
-        said.append("For topics, fit again with a lower word_cost or with more text.")
-    if verdict.divergences:
-        said.append("Raise target_accept, or reparametrise the variables that NUTS samples.")
-    if verdict.n_chains == 1:
-        return [*said, "Fit again with chains=4 (--chains 4)."]
-    draws = _more_draws(verdict)
-    extend = f"vs.extend(fit, {draws}) or vslda resume DIR --draws {draws}"
-    if verdict.drifting:
-        said.append(f"Fit again with a larger tune (--tune), or add draws: {extend}.")
-    elif verdict.different_modes:
-        said.append(
-            "Different modes are different readings of the corpus, and usual on real text. "
-            "Rely on what the chains share. Fewer topics or a larger tune (--tune) may bring "
-            f"them together; more draws seldom do, but sharpen the estimates: {extend}."
-        )
-    elif verdict.held and not verdict.too_short:
-        said.append(
-            "More draws will not move a held variable. If Minka's updates hold it (minka=True, "
-            'selection="paper"), pass minka=False to sample it, or fix it at one value.'
-        )
-    elif verdict.too_short or not verdict.statistics["passed"].all():
-        said.append(f"Add draws: {extend}.")
-    elif verdict.census["never tried"]:
-        said.append(f"Add draws, so that every word is tried: {extend}.")
-    return said
-
-
-def _more_draws(verdict: Findings) -> int:
-    """Suggest what the lowest ESS asks for, with a margin: one to ten times the run so far."""
-    factor = 1.0
-    if not verdict.statistics.empty and not verdict.disagree:
-        lowest = max(verdict.statistics["ess_bulk"].min(), 1.0)
-        factor = min(max(1.5 * MIN_ESS / lowest - 1, 1.0), 10.0)
-    return 100 * math.ceil(max(factor * verdict.n_draws, MIN_ESS) / 100)
-
-
 def _topic_list(topics: Sequence[int]) -> str:
-    return f"{'topic' if len(topics) == 1 else 'topics'} {_runs(topics)}"
+    return f"{'topic' if len(topics) == 1 else 'topics'} {runs(topics)}"
 
 
-def _runs(numbers: Sequence[int]) -> str:
+def runs(numbers: Sequence[int]) -> str:
     """Write rising numbers as "1-4, 7, 8", cut short if the list is long."""
     pieces: list[tuple[str, int]] = []
     for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):

@@ -12,17 +12,21 @@ _POINTERS = "See .topics, .documents, .inclusion, .summary() and .diagnose()."
 
 def as_text(fit: Tables) -> str:
     """Describe the fit and its first topics."""
+    shown = fit.summary().head(_TOPICS_AS_TEXT)
+    width = max(4, *shown["name"].str.len())
     rows = [
-        f"{row.Index:>5}  {row.share:>6.1%}  {row.chains:>3} of {fit.n_chains}  {row.words}"
-        for row in fit.summary().head(_TOPICS_AS_TEXT).itertuples()
+        f"{row.Index:>5}  {row.name:<{width}}  {row.share:>6.1%}  "
+        f"{'yes' if row.reliable else 'no':<8}  {row.words}"
+        for row in shown.itertuples()
     ]
-    header = "topic   share  found by  words"
+    header = f"topic  {'name':<{width}}   share  reliable  words"
     return "\n".join([*_overview(fit), header, *rows, _footer(fit, _TOPICS_AS_TEXT)])
 
 
 def as_html(fit: Tables) -> str:
     """Describe the fit and its first topics, with the corpus's words escaped."""
-    formats = {"share": "{:.1%}".format, "stability": "{:.2f}".format}
+    formats = dict.fromkeys(["share", "lower", "upper"], "{:.1%}".format)
+    formats["stability"] = "{:.2f}".format
     with pd.option_context("display.max_colwidth", None):
         table = fit.summary().head(_TOPICS_AS_HTML).to_html(formatters=formats, border=0)
     overview = "<br>".join(map(escape, _overview(fit)))

@@ -32,7 +32,11 @@ class Matching(NamedTuple):
 
 
 def match_chains(
-    phi: np.ndarray, share: np.ndarray, group: np.ndarray, log_joint: np.ndarray
+    phi: np.ndarray,
+    share: np.ndarray,
+    group: np.ndarray,
+    log_joint: np.ndarray,
+    reference: int | None = None,
 ) -> Matching:
     """Match every chain's topics to those of the most central chain, and number them by share.
 
@@ -46,13 +50,16 @@ def match_chains(
         Topics trade places only with those that have the same number here.
     log_joint : (chain,) array
         Decides between chains that are equally central, as two chains always are.
+    reference : int, optional
+        Use this chain in place of the most central.
     """
-    classes = [np.flatnonzero(group == number) for number in np.unique(group)]
+    classes = _classes(group)
     # Sorting first keeps the sampler's arbitrary labels out of every tie and rounding below.
     start = np.array([_by_share(row, classes) for row in share])
     table = _similarities(phi, start)
     partner, similarity = _match_pairs(table, classes)
-    reference = int(np.lexsort((log_joint, similarity.sum(axis=(1, 2)).round(9)))[-1])
+    if reference is None:
+        reference = int(np.lexsort((log_joint, similarity.sum(axis=(1, 2)).round(9)))[-1])
     order = np.take_along_axis(start, partner[reference], axis=1)
     found = similarity[reference] >= SAME_TOPIC
     for chain in range(len(phi)):
@@ -63,9 +70,19 @@ def match_chains(
     return Matching(order[:, final], similarity[reference][:, final], found[:, final], reference)
 
 
+def counterparts(earlier: np.ndarray, phi: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Return, for each of the (topic, word) `earlier` topics, the index of its partner in `phi`."""
+    order = np.tile(np.arange(len(phi)), (2, 1))
+    return _match_pairs(_similarities(np.stack([earlier, phi]), order), _classes(group))[0][0, 1]
+
+
 def pool(values: np.ndarray, found: np.ndarray) -> np.ndarray:
     """Average (chain, topic, ...) `values`, for each topic over the chains that `found` it."""
     return np.einsum("ck,ck...->k...", found / found.sum(axis=0), values)
+
+
+def _classes(group: np.ndarray) -> list[np.ndarray]:
+    return [np.flatnonzero(group == number) for number in np.unique(group)]
 
 
 def _by_share(share: np.ndarray, classes: list[np.ndarray]) -> np.ndarray:

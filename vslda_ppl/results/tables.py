@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
-from scipy.special import betaincinv
+from scipy import sparse
 
 from vslda_ppl.corpus import Corpus
+from vslda_ppl.results import intervals
+from vslda_ppl.results.intervals import INTERVAL  # noqa: F401
 from vslda_ppl.results.matching import pool
-
-INTERVAL = 0.9
-"""The posterior probability between ``lower`` and ``upper`` in `Tables.top_words`."""
+from vslda_ppl.results.names import largest, topic_names
+from vslda_ppl.results.reliability import SHORT_RUN, distinct_topics, is_drifting
 
 
 class Tables:
@@ -73,6 +74,11 @@ class Tables:
         return (self.inclusion >= 0.5).rename("informative")
 
     @cached_property
+    def informative_tokens(self) -> np.ndarray:
+        """Each document's number of tokens of `informative` words."""
+        return self._tokens(self.informative.to_numpy()).astype(np.int64)
+
+    @cached_property
     def selection(self) -> pd.Series:
         """Whether each word is informative in the draw of highest log joint (equation 8)."""
         log_joint = self._array("sample_stats", "log_joint")
@@ -95,8 +101,18 @@ class Tables:
     def documents(self) -> pd.DataFrame:
         """Documents, in input order, x topics. Rows sum to 1; an empty one has its prior mean."""
         theta = pool(self._array("estimates", "theta").swapaxes(1, 2), self.found.to_numpy()).T
-        ids = self.corpus.ids.rename("id")
-        return pd.DataFrame(_normalise(theta), ids, self._topic_index, copy=False)
+        theta, ids = _normalise(theta)[self.corpus.originals], self.corpus.ids.rename("id")
+        return pd.DataFrame(theta, ids, self._topic_index, copy=False)
+
+    @cached_property
+    def texts(self) -> pd.DataFrame:
+        """Whole texts x topics: the mean of their passages, weighted by informative tokens."""
+        weight = self.informative_tokens + 1e-9
+        sums = (
+            self.documents.mul(weight, axis=0).groupby(self.corpus.rows).sum().to_numpy(copy=True)
+        )
+        ids = self.corpus.whole_texts().ids.rename("id")
+        return pd.DataFrame(_normalise(sums), ids, self._topic_index, copy=False)
 
     @cached_property
     def shares(self) -> pd.Series:
@@ -135,6 +151,36 @@ class Tables:
         others = self.similarity.drop(index=self.reference_chain)
         return (others.sum() / max(len(others), 1)).rename("stability")
 
+    @cached_property
+    def reliable(self) -> pd.Series:
+        """Whether each topic is `distinct`, and was found by every chain of a settled run."""
+        log_joint = self._array("sample_stats", "log_joint")
+        settled = self.n_chains > 1 and self.n_draws >= SHORT_RUN and not is_drifting(log_joint)
+        return (self.found.all() & self.distinct & settled).rename("reliable")
+
+    @cached_property
+    def empty(self) -> pd.Series:
+        """Whether each topic holds no token. All are empty if no word is informative."""
+        return ((self.shares == 0) | (not self.informative.any())).rename("empty")
+
+    @cached_property
+    def distinct(self) -> pd.Series:
+        """Whether each topic can be told from the others, as topics fitted to noise cannot."""
+        distinct = distinct_topics(self.topics.to_numpy(), self.empty.to_numpy())
+        return pd.Series(distinct, self._topic_index, name="distinct")
+
+    @cached_property
+    def names(self) -> pd.Series:
+        """Each topic's name: the one that it was given, or else its most distinctive words."""
+        return topic_names(self.topics, self.empty, self.given_names)
+
+    @property
+    def given_names(self) -> dict[int, str]:
+        """The names that came from ``keywords=`` or from `Fit.rename`, by topic."""
+        seeded = (self.settings.get("model") or {}).get("keywords") or ()
+        renamed = json.loads(self.idata.attrs.get("names", "{}"))
+        return dict(enumerate(seeded, 1)) | {int(topic): name for topic, name in renamed.items()}
+
     def top_words(self, n: int = 10) -> pd.DataFrame:
         """List each topic's `n` most probable words, or all that it has if they are fewer.
 
@@ -142,15 +188,18 @@ class Tables:
         -------
         pandas.DataFrame
             Columns ``topic``, ``rank`` (from 1), ``word``, ``probability``, and ``lower`` and
-            ``upper``: a 90% interval, from the Beta distribution with the posterior's mean and
-            variance.
+            ``upper``: a 90% interval that includes the spread between chains.
         """
         if n < 1:
             raise ValueError(f"n must be at least 1, not {n}.")
         topics = self.topics.to_numpy()
-        best = np.array([_largest(row, min(n, row.size)) for row in topics])
+        best = np.array([largest(row, n) for row in topics])
         probability = np.take_along_axis(topics, best, axis=1)
-        lower, upper = self._intervals(best, probability)
+        mean, square = (
+            np.take_along_axis(self._array("estimates", name), best[None], axis=2).astype(float)
+            for name in ("phi", "phi_square")
+        )
+        lower, upper = self._bounds(probability, mean, (square - mean**2).clip(0))
         topic, rank = np.nonzero(probability)
         columns = {
             "topic": topic + 1,
@@ -163,15 +212,40 @@ class Tables:
         return pd.DataFrame(columns)
 
     def summary(self, n_words: int = 8) -> pd.DataFrame:
-        """List each topic's ``share``, ``stability``, ``chains`` that found it and ``words``."""
+        """Describe each topic in one row.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Columns ``name``; ``share``, with ``lower`` and ``upper``, a 90% interval that includes
+            the spread between chains; ``reliable``; ``stability``; the number of ``chains`` that
+            found it; and its top ``words``.
+        """
+        draws = self._array("posterior", "topic_share")
+        lower, upper = self._bounds(self.shares.to_numpy(), draws.mean(axis=1), draws.var(axis=1))
         words = self.top_words(n_words).groupby("topic")["word"].agg(" ".join)
         columns = {
+            "name": self.names,
             "share": self.shares,
+            "lower": lower,
+            "upper": upper,
+            "reliable": self.reliable,
             "stability": self.stability,
             "chains": self.found.sum(),
             "words": words.reindex(self._topic_index, fill_value=""),
         }
         return pd.DataFrame(columns)
+
+    def expected_counts(self) -> np.ndarray:
+        """Each chain's mean (chain, document, topic) counts of tokens: theta without its prior."""
+        estimates, originals = self.idata["estimates"], self.corpus.originals
+        if "document_alpha" in estimates:
+            alpha = self._array("estimates", "document_alpha")[:, originals]
+        else:
+            alpha = self._array("estimates", "alpha")[:, None].astype(np.float32)
+        tokens = self._tokens(self._array("posterior", "s").mean(axis=1).T).T[:, :, None]
+        theta = self._array("estimates", "theta")[:, originals]
+        return (theta * (tokens + alpha.sum(axis=2, keepdims=True)) - alpha).clip(0) * (tokens > 0)
 
     @cached_property
     def _topic_index(self) -> pd.Index:
@@ -184,6 +258,13 @@ class Tables:
     def _array(self, group: str, name: str) -> np.ndarray:
         return self.idata[group].variables[name].values
 
+    def _tokens(self, weights: np.ndarray) -> np.ndarray:
+        """Sum (word, ...) `weights` over each document's tokens."""
+        corpus = self.corpus
+        tokens = np.ones(corpus.n_tokens, np.float32), corpus.words, corpus.offsets
+        counts = sparse.csr_array(tokens, (len(corpus), corpus.n_words))
+        return (counts @ weights.astype(np.float32))[corpus.originals]
+
     def _by_word(self, values: np.ndarray, name: str) -> pd.Series:
         return pd.Series(values, self._word_index, name=name)
 
@@ -194,20 +275,12 @@ class Tables:
     def _pool(self, name: str) -> np.ndarray:
         return pool(self._array("estimates", name), self.found.to_numpy())
 
-    def _intervals(self, words: np.ndarray, probability: np.ndarray) -> np.ndarray:
-        """Return the lower and upper bounds of `probability`, each topic's of its own `words`."""
-        mean, square = (
-            pool(
-                np.take_along_axis(self._array("estimates", name), words[None], axis=2),
-                self.found.to_numpy(),
-            ).clip(1e-30, 1 - 1e-7)
-            for name in ("phi", "phi_square")
-        )
-        variance = np.maximum(square - mean**2, 1e-7 * mean**2)  # float32 resolves no less
-        size = np.maximum(mean * (1 - mean) / variance - 1, 1e-3)
-        tails = np.array([1 - INTERVAL, 1 + INTERVAL])[:, None, None] / 2
-        bounds = betaincinv(mean * size, (1 - mean) * size, tails)
-        return np.minimum(bounds * probability / mean, 1.0)
+    def _bounds(
+        self, estimate: np.ndarray, means: np.ndarray, variances: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the interval of an `estimate` that was pooled from the chains, and normalised."""
+        mean, variance = intervals.spread(means, variances, self.found.to_numpy())
+        return intervals.bounds(estimate, variance * (estimate / mean.clip(1e-30)) ** 2)
 
 
 def _normalise(weights: np.ndarray, allowed: np.ndarray | bool = True) -> np.ndarray:
@@ -216,9 +289,3 @@ def _normalise(weights: np.ndarray, allowed: np.ndarray | bool = True) -> np.nda
     weights[weights.sum(axis=-1) == 0] = allowed
     total = weights.sum(axis=-1, keepdims=True)
     return np.divide(weights, total, out=weights, where=total > 0)
-
-
-def _largest(values: np.ndarray, n: int) -> np.ndarray:
-    """Return the indices of the `n` largest values, largest first and ties in order."""
-    candidates = np.flatnonzero(values >= np.partition(values, -n)[-n])
-    return candidates[np.argsort(-values[candidates], kind="stable")[:n]]

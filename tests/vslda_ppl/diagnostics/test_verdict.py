@@ -39,7 +39,10 @@ def test_independent_draws_converge_with_arvizs_figures(tree):
     assert verdict.converged is True
     assert verdict.trusted_topics == list(range(1, 11))
     assert verdict.odd_chain is None
-    assert text(verdict).startswith("Converged")
+    assert text(verdict).startswith("All 10 topics are reliable")
+    assert "within 0.7 percentage points" in verdict.answer
+    assert verdict.headline.startswith("Converged")
+    assert "the chains converged" in verdict.methods
     assert "Next" not in verdict.sections
     alpha = verdict.statistics.query("variable == 'alpha'")
     np.testing.assert_allclose(alpha["r_hat"], az.rhat(fit.idata)["alpha"])
@@ -74,6 +77,9 @@ def test_a_chain_with_merged_topics_is_named_with_them():
         "different modes",
         "Chain 2 is the odd one: it differs on topics 2, 7",
         "1, 3-6, 8-10",
+        "search=2",
+        "Every chain found 8 of the topics",
+        "did not meet all criteria",
     ):
         assert phrase in text(verdict)
 
@@ -91,7 +97,7 @@ def test_no_chain_is_blamed_when_all_differ():
     verdict = fit_of(matched_tree(phi, draws=100)).diagnose()
     assert verdict.different_modes
     assert verdict.odd_chain is None
-    assert "Do not rely on 10:" in text(verdict)
+    assert "not to be relied on: 10 (" in text(verdict)
 
 
 def test_a_chain_is_odd_by_its_log_joint_alone(tree):
@@ -143,6 +149,47 @@ def test_a_users_variable_must_pass_too(tree, fault):
     assert not verdict.converged
     r_hat = verdict.statistics["r_hat"]
     assert ((r_hat < 2) | np.isposinf(r_hat)).all()
+
+
+@pytest.mark.parametrize(
+    ("offset", "memory", "helps"),
+    [(0, 0.9, True), (0.3, 0, False), (0, 0.9999, False)],
+    ids=["slow", "apart", "all but stuck"],
+)
+def test_more_draws_are_advised_only_if_they_would_help(tree, offset, memory, helps):
+    noise = np.random.default_rng(0).normal(size=(4, 1000))
+    effect = lfilter([1], [1, -memory], noise) + offset * np.arange(4)[:, None]
+    tree["posterior"]["effect"] = xr.Variable(("chain", "draw"), effect)
+    verdict = fit_of(tree).diagnose()
+    assert failed(verdict) == {"effect"}
+    assert ("vs.extend" in text(verdict)) == helps
+    assert ("would not help" in text(verdict)) != helps
+
+
+def test_a_document_that_the_chains_place_differently_is_named(tree):
+    tree["estimates"]["theta"].values[1, 4] = np.eye(10)[6]
+    verdict = fit_of(shuffled(tree)).diagnose()
+    assert verdict.documents["topic"].to_dict() == {"4": 7}
+    assert "to 100% topic 7" in verdict.sections["Documents"]
+
+
+def test_topics_that_are_copies_are_not_reliable_though_every_chain_has_them():
+    phi = grid_topics()
+    phi[9] = phi[8]
+    verdict = fit_of(matched_tree(phi, draws=60)).diagnose()
+    assert verdict.found.all(axis=None)
+    assert verdict.trusted_topics == list(range(1, 9))
+    assert "fit fewer" in text(verdict)
+
+
+def test_noise_gives_no_topics():
+    rng = np.random.default_rng(0)
+    words = rng.choice(200, (60, 50), p=rng.dirichlet(np.ones(200))).astype(str).tolist()
+    run = {"tune": 50, "draws": 60, "sweeps": 5, "cores": 1, "progressbar": False, "verbose": False}
+    fit = vs.fit(vs.Corpus.from_tokens(words), 3, selection="none", chains=2, random_seed=0, **run)
+    assert fit.found.all().any()
+    assert not fit.reliable.any()
+    assert fit.diagnose().answer.startswith("These texts gave no topics")
 
 
 def test_a_variable_held_by_each_chain_is_kept_from_arviz_but_not_from_the_verdict(tree):

@@ -7,13 +7,14 @@ import xarray as xr
 
 from tests.synthetic_fits import grid_topics, matched_tree, merged, shuffled
 from vslda_ppl.results import align, matching
+from vslda_ppl.results.alignment import as_sampled
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 @pytest.fixture
 def tree():
-    tree = matched_tree(draws=40)
+    tree = matched_tree(draws=40, keep_z=True)
     effect = np.random.default_rng(2).normal(size=(4, 40, 10, 3))
     tree["posterior"]["effect"] = xr.Variable(("chain", "draw", "topic", "covariate"), effect)
     tree["posterior"]["flipped"] = xr.Variable(
@@ -40,6 +41,25 @@ def test_label_leads_back_to_the_raw_draws(tree):
     label = aligned["estimates"]["label"].values
     recovered = np.take_along_axis(raw["posterior"]["alpha"].values, label, axis=2)
     np.testing.assert_array_equal(recovered, aligned["posterior"]["alpha"])
+
+
+def test_as_sampled_undoes_the_renumbering(tree):
+    raw = shuffled(tree)
+    xr.testing.assert_identical(as_sampled(align(raw)), raw["posterior"].to_dataset())
+
+
+def test_an_earlier_fit_on_fewer_words_gives_its_numbers_reference_and_names(tree):
+    earlier = matched_tree(grid_topics()[::-1, :30], draws=5)
+    earlier["estimates"]["phi"].values[[0, 1, 3], 0, 29] = [0.1, 0.2, 0.3]
+    earlier = align(earlier.isel(word=slice(None, None, -1)))
+    earlier.attrs["names"] = '{"2": "Sport"}'
+    aligned = align(shuffled(tree), like=earlier)
+    np.testing.assert_allclose(aligned["estimates"]["phi"][0], grid_topics()[::-1])
+    np.testing.assert_array_equal(
+        aligned["posterior"]["alpha"], tree["posterior"]["alpha"][..., ::-1]
+    )
+    assert aligned["estimates"]["reference"].equals(earlier["estimates"]["reference"])
+    assert aligned.attrs["names"] == earlier.attrs["names"]
 
 
 def test_the_input_is_left_alone_unless_it_is_consumed(tree):

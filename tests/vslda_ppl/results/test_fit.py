@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -11,7 +13,8 @@ from tests.synthetic_fits import (
     shuffled,
     true_shares,
 )
-from vslda_ppl.fitted import Fit
+from vslda_ppl.fitted import Fit, load
+from vslda_ppl.results import intervals
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -110,6 +113,70 @@ def test_reprs_show_the_topics_and_escape_their_words():
     assert "4 chains of 5 draws" in repr(fit)
     assert "&lt;b&gt;&amp; tea" in fit._repr_html_()
     assert "<b>" not in fit._repr_html_()
+
+
+def test_intervals_hold_nine_in_ten_draws_of_a_further_chain():
+    rng = np.random.default_rng(0)
+    n = 20_000
+    means = rng.normal(0.2, 0.01, (5, n))
+    mean, variance = intervals.spread(means[:4], np.full((4, n), 1e-10), np.ones((4, n), bool))
+    lower, upper = intervals.bounds(mean, variance)
+    held = ((lower < means[4]) & (means[4] < upper)).mean()
+    assert held == pytest.approx(0.9, abs=4 * np.sqrt(0.09 / n))
+
+
+def test_only_chains_that_found_a_topic_widen_its_intervals():
+    tree = matched_tree([grid_topics()] * 3 + [merged(grid_topics())], draws=200)
+    before = fit_of(tree)
+    shift = np.array([0.02, -0.02, *[0] * 8])
+    tree["posterior"]["topic_share"].values[3] += shift
+    tree["estimates"]["phi"].values[0, 2, 10:12] += [0.05, -0.05]
+    tree["estimates"]["phi_square"].values[0, 2, 10:12] += [0.25**2 - 0.04, 0.15**2 - 0.04]
+    after = fit_of(tree)
+
+    def widening(table):
+        return table(after).eval("upper - lower") / table(before).eval("upper - lower")
+
+    shares = widening(Fit.summary)
+    assert shares[1] > 2
+    np.testing.assert_allclose(shares[1:], 1, atol=0.02)
+    words = widening(lambda fit: fit.top_words().set_index(["topic", "word"]).sort_index())
+    assert set(words.index[words > 1.01]) == {(3, "w10"), (3, "w11")}
+
+
+def test_a_name_is_made_of_distinctive_words_and_not_of_shared_ones():
+    phi = [[0.3, 0.25, 0.23, 0.22, 0, 0, 0], [0.3, 0, 0, 0, 0.22, 0.23, 0.25]]
+    fit = fit_of(matched_tree(phi, draws=5, vocabulary=["said", *"abcdef"]))
+    assert list(fit.names) == ["a, b, c", "f, e, d"]
+    assert fit_of(matched_tree([[1.0], [1.0]], draws=5)).names.is_unique
+
+
+def test_given_names_are_shown_and_saved(tmp_path):
+    tree = matched_tree(draws=60)
+    tree.attrs["settings"] = json.dumps({"model": {"keywords": {"water": ["w0"]}}, "sampler": {}})
+    fit = fit_of(tree)
+    fit.rename({3: "Sport"}).rename({"Sport": "<Fußball>", 2: "Art"}).save(tmp_path / "fit.nc")
+    named = load(tmp_path / "fit.nc")
+    assert list(named.summary()["name"][:4]) == ["water", "Art", "<Fußball>", fit.names[4]]
+    assert fit.given_names == {1: "water"}
+    for shown in (named, named.diagnose()):
+        assert "<Fußball>" in repr(shown)
+        assert "&lt;Fußball&gt;" in shown._repr_html_()
+    assert list(fit.rename(list("abcdefghij")).names) == list("abcdefghij")
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        ({0: "Art"}, "from 1 to 10"),
+        ({1: " "}, "some text"),
+        ({1: "Art", 2: "Art"}, "both be named"),
+        ("Ten letter", "list of 10"),
+    ],
+)
+def test_bad_names_are_refused(names, message):
+    with pytest.raises(ValueError, match=message):
+        fit_of(matched_tree(draws=2)).rename(names)
 
 
 def test_a_tree_that_is_not_aligned_is_refused():

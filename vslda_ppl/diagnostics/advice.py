@@ -1,0 +1,54 @@
+"""What to do next about a fit."""
+
+import math
+
+from vslda_ppl.diagnostics.answer import LEAST_COVERAGE
+from vslda_ppl.diagnostics.findings import Findings
+from vslda_ppl.diagnostics.statistics import MIN_ESS
+
+
+def next_steps(verdict: Findings) -> list[str]:
+    """Advise only what is likely to help."""
+    if verdict.no_topics or verdict.coverage < LEAST_COVERAGE:
+        return [
+            "Topics need words that recur together in many documents. Use more documents, or join "
+            "short ones that belong together. To let more words in, fit again with word_cost=0 "
+            "(--word-cost 0)."
+        ]
+    said = []
+    if verdict.divergences:
+        said.append("Raise target_accept, or reparametrise the variables that NUTS samples.")
+    if verdict.n_chains == 1:
+        said.append("Fit again with chains=4 (--chains 4).")
+    elif verdict.drifting:
+        said.append("Fit again with a larger tune (--tune).")
+    elif verdict.needs_draws and (verdict.too_short or not verdict.held):
+        draws = _more_draws(verdict)
+        said.append(f"Add draws: vs.extend(fit, {draws}) or vslda resume DIR --draws {draws}.")
+    elif verdict.unstable_topics:
+        search = 2 * max(verdict.settings["sampler"].get("search") or 1, 1)
+        said.append(
+            "Rely on what the chains share. To bring them together, fit again with more search "
+            f"(search={search}, --search {search}) or with fewer topics. More draws would not help."
+        )
+    elif verdict.held:
+        said.append(
+            "More draws will not move a held variable. If Minka's updates hold it (minka=True, "
+            'selection="paper"), pass minka=False to sample it, or fix it at one value.'
+        )
+    elif verdict.disagree or len(verdict.failures):
+        said.append(
+            "Use the fit as it is: the chains found the same topics, and the intervals include "
+            "their differences. These last throughout the run, so more draws would not help."
+        )
+    if not verdict.too_short and not verdict.topics["distinct"].all():
+        said.append("Some topics are empty or copies of others: fit fewer.")
+    return said
+
+
+def _more_draws(verdict: Findings) -> int:
+    """Suggest what the lowest ESS asks for, with a margin, and at least as many draws again."""
+    factor = 1.0
+    if len(verdict.failures) and not verdict.too_short:
+        factor = max(1.5 * MIN_ESS / verdict.failures["ess_bulk"].min() - 1, 1.0)
+    return 100 * math.ceil(max(factor * verdict.n_draws, MIN_ESS) / 100)

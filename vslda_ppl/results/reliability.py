@@ -1,0 +1,28 @@
+"""Two reasons to doubt topics that every chain found: an unsettled run, and topics all alike."""
+
+import numpy as np
+
+SHORT_RUN = 50
+"""With fewer draws a chain than this, no topic is reliable."""
+ALIKE = 0.9
+"""Two topics of one fit cannot be told apart if their similarity is above this."""
+
+
+def is_drifting(log_joint: np.ndarray) -> bool:
+    """Whether the (chain, draw) log joint rises, in most chains, by more than it fluctuates."""
+    early, late = np.array_split(log_joint, 2, axis=1)
+    rising = late.mean(axis=1) - early.mean(axis=1) > 1.5 * late.std(axis=1)
+    return bool(rising.mean() > 0.5)
+
+
+def distinct_topics(topics: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """Flag the topics that are neither `empty` nor a near copy of another.
+
+    Fitted to noise, topics average out to the same distribution, in every chain. One of them may
+    stand apart by taking nearly all tokens, so one distinct topic among several counts as none.
+    """
+    root = np.sqrt(topics[:, topics.any(axis=0)]) * ~empty[:, None]
+    similarity = root @ root.T
+    np.fill_diagonal(similarity, 0)
+    distinct = ~empty & (similarity.max(axis=1) <= ALIKE)
+    return distinct & (distinct.sum() >= min(len(topics), 2))
