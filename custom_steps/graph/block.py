@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pymc as pm
+from pymc.logprob.abstract import MeasurableOp
 from pytensor.graph.basic import Variable
 
-from custom_steps.graph.expressions import current_value, made_by, random_parents
-from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
+from custom_steps.graph.expressions import current_value, made_by, random_parents, sources
+from custom_steps.graph.ops import CountsOp, LabelsOp, SelectorOp, WordsOp
 
 
 @dataclass(frozen=True)
@@ -67,12 +68,16 @@ class Block:
         return [term for term in self.model.basic_RVs + self.model.potentials if term not in ours]
 
     def readers(self, variable: Variable) -> list[str]:
-        """The names of the parameters and other terms of the log density that read a variable."""
-        inputs = {role: [expression] for role, expression in self.roles.items()}
+        """The names of the parameters and other terms of the log density that read a variable.
+
+        A term that reads z only through the topic counts is not among them.
+        """
+        names = [role for role, x in self.roles.items() if variable in random_parents([x])]
         for term in self.other_terms():
-            potential = term in self.model.potentials
-            inputs[repr(term.name)] = [term] if potential else term.owner.inputs
-        return [name for name, values in inputs.items() if variable in random_parents(values)]
+            inputs = [term] if term in self.model.potentials else term.owner.inputs
+            if variable in sources(inputs, (MeasurableOp, CountsOp)):
+                names.append(repr(term.name))
+        return names
 
 
 def find_block(model: pm.Model) -> Block:
@@ -109,9 +114,9 @@ def refuse_readers(block: Block) -> None:
         if readers := block.readers(variable):
             raise ValueError(
                 f"{' and '.join(readers)} depends on {variable.name!r}. The vsLDA step would leave "
-                "that out and sample the wrong posterior. Put what you know into the priors "
-                "(alpha, beta, tau or the selector's p), or analyse the draws afterwards; "
-                f"a pm.Deterministic of {variable.name!r} is allowed."
+                "that out and sample the wrong posterior. A likelihood or a Potential may read "
+                "vs.topic_counts(z). Put anything else into the priors (alpha, beta, tau or the "
+                "selector's p), or into a pm.Deterministic that feeds no log density."
             )
 
 

@@ -20,12 +20,13 @@ def made_by(variable: Variable, kind: type | tuple[type, ...]) -> bool:
     return variable.owner is not None and isinstance(variable.owner.op, kind)
 
 
-def sources(expressions: Iterable[Variable]) -> list[Variable]:
-    """The nearest random variables, constants and data that the expressions are computed from."""
+def sources(
+    expressions: Iterable[Variable], stops: type | tuple[type, ...] = MeasurableOp
+) -> list[Variable]:
+    """The nearest constants, data and outputs of `stops` that the expressions are computed from."""
 
     def inputs(variable: Variable) -> list[Variable]:
-        stops = variable.owner is None or made_by(variable, MeasurableOp)
-        return [] if stops else variable.owner.inputs
+        return [] if variable.owner is None or made_by(variable, stops) else variable.owner.inputs
 
     return [variable for variable in walk(expressions, inputs) if not inputs(variable)]
 

@@ -1,10 +1,11 @@
-"""The three kinds of random variable that the step recognises, and the order of their inputs.
+"""The operations that the step recognises, and the order of their inputs.
 
-Each draws one whole vector and has no batch dimensions. `vslda_ppl.model` subclasses them.
+Each random variable draws one whole vector. `vslda_ppl.model` subclasses them all.
 """
 
 from typing import Any
 
+from pytensor.graph.op import Op
 from pytensor.tensor.random.op import RandomVariable
 
 FREE = -1
@@ -27,3 +28,7 @@ class LabelsOp(RandomVariable):
 
 class WordsOp(RandomVariable):
     """w, from (z, s, beta, gamma)."""
+
+
+class CountsOp(Op):
+    """n_dk, from (z, lengths, n_topics): the one way in which other terms may read z."""

@@ -43,6 +43,8 @@ class Parameters:
         if expressions:
             outputs = block.model.replace_rvs_by_values(list(expressions.values()))
             self._input_names, self._function = interpret(outputs)
+            if block.z.name in self._input_names:
+                raise ValueError(f"No parameter may depend on {block.z.name!r} or its counts.")
         self._check(block)
         if block.w in block.model.observed_RVs:
             checks.check_data(

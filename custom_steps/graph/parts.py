@@ -14,7 +14,8 @@ from custom_steps.graph.expressions import made_by
 from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
 from custom_steps.graph.parameters import Parameters
 from custom_steps.graph.priors import Learned, learnable
-from custom_steps.graph.symmetry import exchangeable_groups
+from custom_steps.graph.symmetry import find_symmetry
+from custom_steps.graph.term import Term, counts_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,10 @@ class ModelParts:
     parameters
         `parameters(point)` gives every parameter by role, in float64 and in its compact shape.
         The prior of s is logit p_j = logit(lam) + logit_offset.
+    term
+        The terms that read the topic counts, if there are any.
+    unmatched
+        The free variables that cannot be renumbered when topics are.
     """
 
     words: np.ndarray
@@ -54,6 +59,8 @@ class ModelParts:
     selection: str
     learned: dict[str, Learned]
     parameters: Parameters
+    term: Term | None
+    unmatched: tuple[str, ...]
     _groups: np.ndarray
 
     @property
@@ -62,7 +69,7 @@ class ModelParts:
         return frozenset(self.parameters.varying)
 
     def topic_groups(self) -> np.ndarray:
-        """A number for each topic. Topics with equal numbers are exchangeable."""
+        """A number for each topic. The model does not tell those with equal numbers apart."""
         return self._groups.copy()
 
 
@@ -89,6 +96,11 @@ def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> Model
         if claimed is None or x.value_name in claimed
     }
     parameters = Parameters(block, learned)
+    selection = block.s.owner.op.selection if block.selects else "exact"
+    term = Term(block) if counts_in(block.other_terms()) else None
+    if term and selection == "paper":
+        raise ValueError('selection="paper" has no place for a term that reads the topic counts.')
+    groups, unmatched = find_symmetry(block, parameters)
     return ModelParts(
         words=np.ascontiguousarray(block.words, dtype=np.int32),
         lengths=block.lengths,
@@ -100,10 +112,12 @@ def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> Model
         s_name=block.s.name if block.selects else None,
         w_name=str(block.w.name),
         forced=block.forced,
-        selection=block.s.owner.op.selection if block.selects else "exact",
+        selection=selection,
         learned=learned,
         parameters=parameters,
-        _groups=exchangeable_groups(block, parameters),
+        term=term,
+        unmatched=unmatched,
+        _groups=groups,
     )
 
 

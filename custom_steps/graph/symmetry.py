@@ -1,15 +1,20 @@
 """Which topics may trade labels without changing the posterior.
 
-Two topics are exchangeable when swapping them in every variable on the "topic" dim swaps them in
-alpha and beta, and leaves the other parameters and the rest of the log density as they were.
-Fixed and learned parameters are compared directly. Expressions are tried at a random point.
+Two topics are exchangeable when swapping them in the counts and in every variable on the "topic"
+dim swaps them in alpha and beta, and leaves the other parameters and terms as they were. Fixed and
+learned parameters are compared directly. Expressions are tried at a random point.
+
+Some variables hold topics in a way that a swap cannot follow, such as a packed Cholesky factor.
+A term that reads one and fails the trial is no sign that the topics differ. It leaves them in one
+group, and the variable is reported as unmatched.
 """
 
-import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pymc as pm
+import pytensor.tensor as pt
 from pymc.distributions.transforms import ZeroSumTransform
 from pymc.initial_point import make_initial_point_fn
 from pymc.logprob.basic import conditional_logp
@@ -21,10 +26,13 @@ from pymc.logprob.transforms import (
 )
 from pymc.logprob.utils import replace_rvs_by_values
 from pytensor.graph.basic import Variable
+from pytensor.graph.replace import graph_replace
+from pytensor.graph.traversal import explicit_graph_inputs
 
 from custom_steps.graph.block import Block
 from custom_steps.graph.expressions import interpret, plain_values
 from custom_steps.graph.parameters import Parameters
+from custom_steps.graph.term import counts_in
 
 _TOPIC_AXIS = {"alpha": -1, "beta": -2}
 _SYMMETRIC_TRANSFORMS = (
@@ -36,19 +44,21 @@ _SYMMETRIC_TRANSFORMS = (
 )
 
 
-def exchangeable_groups(block: Block, parameters: Parameters) -> np.ndarray:
-    """A number for each topic, equal only for topics shown to be exchangeable."""
-    n_topics = block.n_topics
-    profiles = list(parameters.fixed.items())
+def find_symmetry(block: Block, parameters: Parameters) -> tuple[np.ndarray, tuple[str, ...]]:
+    """A number for each topic, equal where the model treats them alike; and unmatched variables."""
+    model, profiles = block.model, list(parameters.fixed.items())
+    on_topics = {str(rv.name): rv for rv in model.free_RVs if _topic_axes(model, rv)}
+    unmatched = {name for name, rv in on_topics.items() if _defies_trial(model, rv)}
     if (alpha := parameters.learned.get("alpha")) is not None:
         profiles += [("alpha", np.asarray(alpha.a)), ("alpha", np.asarray(alpha.b))]
-    on_topics = [rv for rv in block.model.free_RVs if _topic_axes(block.model, rv)]
-    if _lacks_topic_dim(block, parameters) or any(_defies_trial(block, rv) for rv in on_topics):
-        return np.arange(n_topics)
-    others = [rv for rv in on_topics if alpha is None or rv.name != alpha.name]
-    if not parameters.varying and not others:
-        return _group_equal(profiles, n_topics)
-    return _split(_group_equal(profiles, n_topics), _Trial(block, parameters.varying))
+        if on_topics.pop(alpha.name, None) is None and alpha.shape:
+            unmatched.add(alpha.name)
+    groups = _group_equal(profiles, block.n_topics)
+    if parameters.varying or on_topics or counts_in(block.other_terms()):
+        trial = _Trial(block, parameters.varying)
+        groups = _split(groups, trial)
+        unmatched |= trial.blamed
+    return groups, tuple(sorted(unmatched)) if len(set(groups)) < len(groups) else ()
 
 
 def _topic_axes(model: pm.Model, rv: Variable) -> list[int]:
@@ -56,25 +66,21 @@ def _topic_axes(model: pm.Model, rv: Variable) -> list[int]:
     return [axis for axis, dim in enumerate(dims) if dim == "topic"]
 
 
-def _lacks_topic_dim(block: Block, parameters: Parameters) -> bool:
-    """Whether alpha is learned per topic, but results could not know to relabel it."""
-    alpha = parameters.learned.get("alpha")
-    if alpha is None or not alpha.shape or _topic_axes(block.model, block.roles["alpha"]):
-        return False
-    warnings.warn(
-        f'Give {alpha.name!r} dims="topic": without it, topics are not matched across chains.',
-        stacklevel=2,
-    )
-    return True
+def _is_opaque(model: pm.Model, rv: Any) -> bool:
+    """Whether the variable may hold a value for each topic in a way that a swap cannot follow."""
+    if _topic_axes(model, rv):
+        return _defies_trial(model, rv)
+    dims = model.named_vars_to_dims.get(rv.name, [None] * rv.ndim)
+    return not set(dims) <= {"document", "word"}
 
 
-def _defies_trial(block: Block, rv: Variable) -> bool:
+def _defies_trial(model: pm.Model, rv: Variable) -> bool:
     """Whether a trial could miss an asymmetry in this variable.
 
     A discrete variable gets no random start, and a transform can hold a constraint, such as an
     order, that the log density does not show.
     """
-    transform = block.model.rvs_to_transforms[rv]
+    transform = model.rvs_to_transforms[rv]
     known = transform is None or isinstance(transform, _SYMMETRIC_TRANSFORMS)
     return not (known and rv.type.dtype.startswith("float"))
 
@@ -96,37 +102,58 @@ def _group_equal(profiles: Iterable[tuple[str, np.ndarray]], n_topics: int) -> n
 
 
 class _Trial:
-    """The varying parameters and the other terms' log density, around one random point."""
+    """The varying parameters and the other terms' log densities, around one random point.
+
+    Attributes
+    ----------
+    blamed
+        The opaque variables that were read by whatever has failed a swap.
+    """
 
     def __init__(self, block: Block, varying: tuple[str, ...]) -> None:
-        model = block.model
-        self.varying, self.n_topics = varying, block.n_topics
+        model, self.n_topics = block.model, block.n_topics
         terms, values = block.other_terms(), plain_values(model)
+        self.roles = [*varying, *[""] * len(terms)]
         densities = conditional_logp(values)
-        outputs = [block.roles[role] for role in varying]
-        outputs += [densities[values[term]] if term in values else term for term in terms]
-        names, self.function = interpret(replace_rvs_by_values(outputs, rvs_to_values=values))
+        outputs: Any = [block.roles[role] for role in varying]
+        outputs += [(densities[values[x]] if x in values else x).sum() for x in terms]
+        outputs = replace_rvs_by_values(outputs, rvs_to_values=values)
+        counts = pt.dmatrix("topic counts__")
+        outputs = graph_replace(outputs, dict.fromkeys(counts_in(outputs), counts), strict=False)
+        names, self.function = interpret(outputs)
+        opaque = {str(rv.name) for rv in model.free_RVs if _is_opaque(model, rv)}
+        self.suspects = [opaque & {x.name for x in explicit_graph_inputs([y])} for y in outputs]
+        self.blamed: set[str] = set()
         jittered = {rv for rv in model.free_RVs if rv.dtype.startswith("float")}
         point = make_initial_point_fn(model=model, jitter_rvs=jittered, return_transformed=False)(0)
-        self.point = [(point[name], _topic_axes(model, model[name])) for name in names]
-        self.parameters, self.density = self._at(np.arange(self.n_topics))
+        self.point = [
+            (np.random.default_rng(0).random((block.lengths.size, self.n_topics)), [1])
+            if name == counts.name
+            else (point[name], _topic_axes(model, model[name]))
+            for name in names
+        ]
+        self.before = self._at(np.arange(self.n_topics))
 
-    def _at(self, order: np.ndarray) -> tuple[list[np.ndarray], float]:
-        outputs = self.function(*(_reorder(value, axes, order) for value, axes in self.point))
-        split = len(self.varying)
-        return outputs[:split], float(sum(np.sum(term) for term in outputs[split:]))
+    def _at(self, order: np.ndarray) -> list[np.ndarray]:
+        with np.errstate(all="ignore"):
+            return self.function(*(_reorder(value, axes, order) for value, axes in self.point))
 
     def allows_swap(self, first: int, second: int) -> bool:
         order = np.arange(self.n_topics)
         order[[first, second]] = second, first
-        parameters, density = self._at(order)
-        for role, before, after in zip(self.varying, self.parameters, parameters, strict=True):
+        failures = []
+        for i, (role, after) in enumerate(zip(self.roles, self._at(order), strict=True)):
+            before = self.before[i]
             if _by_topic(role, before, self.n_topics) is not None:
                 before = before.take(order, _TOPIC_AXIS[role])
-            if not np.allclose(before, after, rtol=1e-9, atol=0):
-                return False
-        same = np.isfinite(density) and np.isclose(density, self.density, rtol=1e-11, atol=1e-9)
-        return bool(same)
+            close = np.isclose(
+                before, after, rtol=1e-9 if role else 1e-11, atol=0 if role else 1e-9
+            )
+            if not np.all(close & np.isfinite(after)):
+                failures.append(self.suspects[i])
+        if all(failures):
+            self.blamed.update(*failures)
+        return all(failures)
 
 
 def _reorder(value: np.ndarray, axes: list[int], order: np.ndarray) -> np.ndarray:

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
-from scipy.special import log_expit, logit
 
 from custom_steps.graph import ModelParts
 from custom_steps.graph.block import find_block
 from custom_steps.graph.expressions import function_of_draws
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.model.collapsed import labels_density, words_density
+from vslda_ppl.model.collapsed import labels_density, selector_density, words_density
 
 ENTRIES = 3
 """How many entries of a free array are ranked, evenly spaced from the first to the last."""
@@ -101,7 +100,9 @@ class Quantities:
         The log joint costs more than all the others, and is computed unless it is given.
         """
         draw = self._draw(corpus, values)
-        found = {"log joint": _log_joint(draw, self.free) if log_joint is None else log_joint}
+        found = {
+            "log joint": _log_joint(draw, self.parts.forced) if log_joint is None else log_joint
+        }
         found |= dict([*self._standard(draw), *self._parameters(draw), *self._variables(draw, rng)])
         for name, quantity in self.own.items():
             if name in found:
@@ -172,12 +173,11 @@ def _entry_name(name: str, dims: tuple[Any, ...], shape: tuple[int, ...], entry:
     return f"{name}[{', '.join(labels)}]"
 
 
-def _log_joint(draw: Draw, free: np.ndarray) -> float:
+def _log_joint(draw: Draw, forced: np.ndarray) -> float:
     """Equation 4, by the distributions' arithmetic and not the sampler's."""
     corpus, given = draw.corpus, draw.parameters
-    logit_p = logit(given["lam"]) + given["logit_offset"]
-    selector = log_expit(np.where(draw.s, logit_p, -logit_p)[free]).sum()
+    selector = selector_density(draw.s, forced, *np.atleast_1d(given["lam"], given["logit_offset"]))
     alpha, beta = np.atleast_2d(given["alpha"], given["beta"])
     tau, gamma = np.atleast_1d(given["tau"], given["gamma"])
     labels = labels_density(draw.z, corpus.lengths, np.array(draw.n_topics), alpha, tau)
-    return selector + labels[0] + words_density(corpus.words, draw.z, draw.s, beta, gamma)[0]
+    return selector[0] + labels[0] + words_density(corpus.words, draw.z, draw.s, beta, gamma)[0]

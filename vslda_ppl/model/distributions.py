@@ -16,6 +16,7 @@ from custom_steps.graph.parameters import Parameters
 from custom_steps.graph.priors import learnable
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.model.arguments import as_data, as_parameter, check_n_topics, data_of, forced_words
+from vslda_ppl.model.density_op import DocumentCounts
 from vslda_ppl.model.variables import LabelsRV, SelectorRV, WordsRV, make_variable
 
 
@@ -184,3 +185,34 @@ class Words(Discrete):
             )
         inputs = [z, s, as_parameter("beta", beta), as_parameter("gamma", gamma)]
         return make_variable(WordsRV, inputs, dtype="int32")
+
+
+def topic_counts(z: TensorVariable) -> TensorVariable:
+    """Each document's informative tokens by topic: a (D, K) expression of `z`, in floats.
+
+    A likelihood or a Potential may use it if it is a sum over documents, each part of which reads
+    the row of one document.
+
+    Examples
+    --------
+    >>> pm.Poisson("y", pm.math.exp(topic_counts(z) @ effect), observed=y)  # doctest: +SKIP
+    """
+    if not isinstance(z, Variable) or not made_by(z, LabelsRV):
+        raise ValueError("The topic counts are those of a vs.Labels variable, given as it is.")
+    lengths, n_topics = z.owner.op.dist_params(z.owner)[2:]
+    return DocumentCounts("document_counts").make_node(z, lengths, n_topics).outputs[0]
+
+
+def topic_proportions(z: TensorVariable) -> TensorVariable:
+    """`topic_counts(z)` over each document's total: the predictors of supervised LDA.
+
+    A document with no informative token has 1 / K in every topic. Each row therefore sums to 1,
+    and a regression on them needs no intercept.
+
+    Examples
+    --------
+    >>> pm.Normal("y", topic_proportions(z) @ effect, sigma, observed=y)  # doctest: +SKIP
+    """
+    counts = topic_counts(z)
+    total = counts.sum(axis=1, keepdims=True)
+    return counts / pt.maximum(total, 1) + pt.eq(total, 0) / counts.owner.inputs[2]

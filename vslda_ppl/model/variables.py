@@ -8,7 +8,6 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pymc.distributions.dist_math import check_parameters
 from pymc.distributions.distribution import _support_point
 from pymc.initial_point import make_initial_point_fn
 from pymc.logprob.abstract import _logprob
@@ -18,7 +17,7 @@ from pytensor.link.numba.dispatch.random import numba_core_rv_funcify
 from custom_steps.graph.block import Block
 from custom_steps.graph.caller import inside, model_given_to
 from custom_steps.graph.expressions import current_value, made_by
-from custom_steps.graph.ops import FREE, LabelsOp, SelectorOp, WordsOp
+from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
 from vslda_ppl.model.density_op import CollapsedDensity
 from vslda_ppl.model.generative import draw_labels, draw_selector, draw_words
 
@@ -89,24 +88,19 @@ def make_variable(kind: type, inputs: Sequence[Any], **properties: Any) -> Any:
 
 @_logprob.register(SelectorRV)
 def _selector_logp(op: SelectorRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
-    (s,), (lam, logit_offset, forced) = values, inputs
-    logit_p = pt.log(lam) - pt.log1p(-lam) + logit_offset
-    free = pt.eq(forced, FREE)
-    possible = pt.switch(free, pt.eq(s, 0) | pt.eq(s, 1), pt.eq(s, forced))
-    terms = pt.switch(free, -pt.softplus(pt.switch(s, -logit_p, logit_p)), 0)
-    total = pt.switch(possible, terms, -np.inf).sum()
-    return check_parameters(total, lam >= 0, lam <= 1, msg="0 <= p <= 1")
+    lam, logit_offset, forced = inputs
+    return CollapsedDensity("selector_density")(*values, forced, lam, logit_offset)[0]
 
 
 @_logprob.register(LabelsRV)
 def _labels_logp(op: LabelsRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
     alpha, tau, lengths, n_topics = inputs
-    return CollapsedDensity("labels").make_node(*values, lengths, n_topics, alpha, tau).outputs[0]
+    return CollapsedDensity("labels_density")(*values, lengths, n_topics, alpha, tau)[0]
 
 
 @_logprob.register(WordsRV)
 def _words_logp(op: WordsRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
-    return CollapsedDensity("words").make_node(*values, *inputs).outputs[0]
+    return CollapsedDensity("words_density")(*values, *inputs)[0]
 
 
 @_support_point.register(SelectorRV)
@@ -121,6 +115,11 @@ def _labels_start(op: LabelsRV, rv: Any, rng: Any, size: Any, *inputs: Any) -> A
 
     The words are a child of z, so they have to be looked up in the model.
     """
+    if inside(pm.find_MAP):
+        raise ValueError(
+            "pm.find_MAP would hold s and z at an arbitrary start, and what it found would mean "
+            "nothing. Sample the model with vs.sample, and summarise the draws."
+        )
     lengths, n_topics = map(current_value, inputs[2:])
     z = np.repeat((np.arange(lengths.size) % n_topics + 1).astype(rv.dtype), lengths)
     model = model_given_to(make_initial_point_fn)

@@ -26,3 +26,9 @@ def test_the_model_that_is_sampled_counts_and_not_the_one_in_context():
         with original.copy() as copy:
             pm.Potential("pull", -copy["beta"])
         assert assign_step_methods(copy)[1][pm.NUTS] == [copy.rvs_to_values[copy["beta"]]]
+
+
+@pytest.mark.filterwarnings("ignore:`find_MAP` will")
+def test_find_map_is_refused():
+    with pytest.raises(ValueError, match=r"find_MAP.*vs\.sample"):
+        pm.find_MAP(model=vs.build_model(CORPUS, 2))

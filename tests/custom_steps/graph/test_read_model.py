@@ -187,16 +187,29 @@ def pulled():
         ({"alpha": lambda: pm.Dirichlet("x", np.ones(K), dims="topic")}, [0, 0, 0]),
         ({"alpha": lambda: pt.exp(pm.ZeroSumNormal("x", dims="topic"))}, [0, 0, 0]),
         ({"alpha": lambda: pm.LogNormal("x", dims="topic").cumsum()}, [0, 1, 2]),
-        ({"alpha": lambda: pm.LogNormal("x", shape=K)}, [0, 1, 2]),
-        ({"alpha": ordered}, [0, 1, 2]),
         ({"alpha": pulled}, [0, 0, 1]),
     ],
 )
 def test_only_exchangeable_topics_share_a_group(makers, groups):
-    assert read_model(build(**makers)).topic_groups().tolist() == groups
+    parts = read_model(build(**makers))
+    assert parts.topic_groups().tolist() == groups and not parts.unmatched
 
 
-def test_alpha_without_the_topic_dim_is_not_permuted():
-    with pytest.warns(UserWarning, match='dims="topic"'):
-        parts = read_model(build(alpha=lambda: pm.Gamma("x", 1, 1, shape=K)))
-    assert parts.topic_groups().tolist() == [0, 1, 2]
+def correlated():
+    factor, _, _ = pm.LKJCholeskyCov("x", n=K, eta=2, sd_dist=pm.Exponential.dist(1))
+    return pt.exp(pm.MvNormal("eta", 0, chol=factor, dims=("document", "topic")))
+
+
+@pytest.mark.parametrize(
+    ("makers", "groups"),
+    [
+        ({"alpha": lambda: pm.Gamma("x", 1, 1, shape=K)}, [0, 0, 0]),
+        ({"alpha": lambda: pm.LogNormal("x", shape=K)}, [0, 0, 0]),
+        ({"alpha": ordered}, [0, 0, 0]),
+        ({"alpha": correlated, "p": lambda: pm.Beta("p", 1, 1, shape=4)}, [0, 0, 0]),
+        ({"alpha": correlated, "beta": lambda: 0.1 + SEEDED}, [0, 1, 0]),
+    ],
+)
+def test_a_variable_that_cannot_be_permuted_is_named_and_parts_no_topics(makers, groups):
+    parts = read_model(build(**makers))
+    assert parts.topic_groups().tolist() == groups and parts.unmatched == ("x",)

@@ -125,7 +125,7 @@ def test_compiled_gradient_survives_pickling_and_does_not_warn():
 def test_tokens_are_recounted_only_when_their_content_changes(monkeypatch):
     calls = []
     tally = collapsed._tally
-    monkeypatch.setattr(collapsed, "_tally", lambda keys: calls.append(1) or tally(keys))
+    monkeypatch.setattr(collapsed, "_tally", lambda *x: calls.append(1) or tally(*x))
     z, rest = np.array([1, 1, 1]), (np.array([3]), np.array(2))
     same = collapsed.labels_density(z, *rest, np.ones((1, 1)), np.ones(1))[0]
     calls.clear()
@@ -134,6 +134,14 @@ def test_tokens_are_recounted_only_when_their_content_changes(monkeypatch):
     z[0] = 2
     mixed = collapsed.labels_density(z, *rest, np.ones((1, 1)), np.ones(1))[0]
     assert np.exp([same, mixed]) == pytest.approx([1 / 4, 1 / 12])
+
+
+@pytest.mark.parametrize("a", [1e-300, 1e-3, 0.7, 9.5, 10.0, 300.0, 1e17, 1e300])
+def test_log_rising_is_the_sum_over_its_factors(a):
+    for n in (1, 2, 9, 10, 11, 5000):
+        factors = a + np.arange(n)
+        expected = math.fsum(np.log(factors)), math.fsum(1 / factors)
+        assert collapsed.log_rising(a, n) == pytest.approx(expected, rel=1e-11, abs=0)
 
 
 def test_a_huge_alpha_gives_the_multinomial_limit():
