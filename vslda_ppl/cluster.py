@@ -1,11 +1,10 @@
-"""Sending calls to a Dask cluster. Nothing else imports Dask, which is an optional extra."""
+"""Running calls on a Dask cluster. Nothing else imports Dask, which is an optional extra."""
 
 import threading
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, Future
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
@@ -15,32 +14,77 @@ import cloudpickle
 type Cluster = Any
 """A `distributed.Client`, a cluster object such as `LocalCluster`, or a scheduler's address."""
 
-type Prepare = Callable[[], Callable[..., Any]]
-"""Returns the function that does one task. Each worker calls it once."""
-
 _PINNED = ("vslda-ppl", "pymc", "pytensor")  # whose objects travel to the workers
 _PREPARING = threading.Lock()  # PyTensor compiles under flags that all threads share
 
 
-class _Job:
-    """A function that each thread builds for itself, once, so that no two share a model."""
+class Job:
+    """A function that each thread builds for itself, once, so that no two share a model.
 
-    def __init__(self, versions: str, prepare: bytes) -> None:
-        self.versions, self.prepare, self._local = versions, prepare, threading.local()
+    Parameters
+    ----------
+    payload
+        The result of `pack`.
+    """
+
+    def __init__(self, payload: tuple[str, bytes]) -> None:
+        self.payload, self._local = payload, threading.local()
+
+    @staticmethod
+    def pack(prepare: Callable[[], Callable[..., Any]]) -> tuple[str, bytes]:
+        """Freeze a function of no arguments that returns the function to call."""
+        return _versions(), cloudpickle.dumps(prepare)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Job, (self.versions, self.prepare)
+        return Job, (self.payload,)
 
-    def __call__(self, task: Any) -> Any:
+    def __call__(self, *arguments: Any) -> Any:
         if not hasattr(self._local, "function"):
-            if self.versions != _versions():
+            versions, prepare = self.payload
+            if versions != _versions():
                 raise ValueError(
-                    f"A worker has {_versions()}, and this machine has {self.versions}. "
+                    f"A worker has {_versions()}, and this machine has {versions}. "
                     "Install the same versions on both."
                 )
             with _PREPARING:
-                self._local.function = cloudpickle.loads(self.prepare)()
-        return self._local.function(task)
+                self._local.function = cloudpickle.loads(prepare)()
+        return self._local.function(*arguments)
+
+
+class Pool:
+    """Calls of one job on a cluster. Iterating gives their results as they finish.
+
+    More calls may be submitted meanwhile. Dask repeats a call whose worker dies.
+    """
+
+    def __init__(self, client: Any, payload: tuple[str, bytes]) -> None:
+        from distributed import as_completed
+
+        self._client, self._futures = client, set[Any]()
+        self._finished = as_completed(loop=client.loop)
+        # A task and not scattered data, so that the scheduler can send it again after a death.
+        self._job = self._submit(Job, payload)
+
+    def submit(self, *arguments: Any) -> None:
+        """Ask for one call."""
+        self._finished.add(self._submit(Job.__call__, self._job, *arguments))
+
+    def __iter__(self) -> Iterator[Any]:
+        for future in self._finished:
+            self._futures.remove(future)
+            yield future.result()
+
+    def cancel(self) -> None:
+        """Withdraw the calls that have not begun, and free the workers' memory."""
+        for future in self._futures:
+            future.release()
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            future = self._client.submit(function, *arguments, pure=False)
+        self._futures.add(future)
+        return future
 
 
 def check_cluster(cluster: Cluster) -> None:
@@ -55,30 +99,23 @@ def check_cluster(cluster: Cluster) -> None:
 
 
 @contextmanager
-def on_cluster(cluster: Cluster, prepare: Prepare) -> Iterator[Callable[[Any], Future[Any]]]:
-    """Yield a function that submits a task. Dask repeats one whose worker dies.
-
-    A client that was given stays open.
-    """
+def pool_on(cluster: Cluster, prepare: Callable[[], Callable[..., Any]]) -> Iterator[Pool]:
+    """A pool that calls what `prepare` returns. A client that was given stays open."""
     check_cluster(cluster)
     from distributed import Client, KilledWorker
     from distributed.client import ClosedClientError
 
-    with ExitStack() as stack, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
+    with ExitStack() as stack:
         client = cluster
         if not isinstance(cluster, Client):
             client = Client(cluster, set_as_default=False)
             stack.callback(client.close)
         try:
-            # A task and not scattered data, so that the scheduler can send it again after a death.
-            job = client.submit(_Job, _versions(), cloudpickle.dumps(prepare), pure=False)
-            stack.callback(job.release)
-            executor = client.get_executor(pure=False)
-            stack.callback(executor.shutdown, wait=False)
+            pool = Pool(client, Job.pack(prepare))
+            stack.callback(pool.cancel)
             if not client.nthreads():
                 warnings.warn("The cluster has no workers yet. Waiting for one.", stacklevel=1)
-            yield partial(executor.submit, _Job.__call__, job)
+            yield pool
         except KilledWorker as error:
             raise ChildProcessError(
                 "Several of the cluster's workers died on the same task, perhaps for lack of "
@@ -88,6 +125,16 @@ def on_cluster(cluster: Cluster, prepare: Prepare) -> Iterator[Callable[[Any], F
             raise ConnectionError(
                 "The cluster's scheduler was lost, or it cancelled the work."
             ) from error
+
+
+def results_on(
+    cluster: Cluster, prepare: Callable[[], Callable[[Any], Any]], items: list[Any]
+) -> Generator[Any]:
+    """Yield the result for each item, in the order in which they finish."""
+    with pool_on(cluster, prepare) as pool:
+        for item in items:
+            pool.submit(item)
+        yield from pool
 
 
 def _versions() -> str:
