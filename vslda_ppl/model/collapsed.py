@@ -21,8 +21,8 @@ type Density = tuple[float, np.ndarray, np.ndarray]
 
 
 def _snapshot(value: Any) -> np.ndarray:
-    """A copy, unless nothing can write to the array."""
-    frozen = isinstance(value, np.ndarray) and value.flags.owndata and not value.flags.writeable
+    """A copy, unless the array is read-only, as a corpus's words are."""
+    frozen = isinstance(value, np.ndarray) and not value.flags.writeable
     return value if frozen else np.array(value)
 
 
