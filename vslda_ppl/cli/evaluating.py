@@ -11,7 +11,6 @@ from vslda_ppl.cli.destinations import check_files, unused
 from vslda_ppl.cli.fitting import read_input
 from vslda_ppl.cli.folder import FIT, Folder
 from vslda_ppl.cli.printing import print_verdict
-from vslda_ppl.cli.workers import supervised
 
 
 def diagnose(arguments: Namespace) -> None:
@@ -73,8 +72,7 @@ def choose_k(arguments: Namespace) -> None:
     check_n_topics(grid[-1])
     print(f"Fitting K = {', '.join(map(str, grid))}.")
     keywords = modelling.model(arguments) | modelling.sampler(arguments)
-    with supervised():
-        choice = vs.choose_k(corpus, grid, **keywords, **options.given(arguments, "test_fraction"))
+    choice = vs.choose_k(corpus, grid, **keywords, **options.given(arguments, "test_fraction"))
     write_csv(choice.table.reset_index(), table)
     write_figure(choice.plot(), plot)
     print(f"\n{choice}\n\nWrote {table} and {plot}")
