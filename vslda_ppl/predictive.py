@@ -177,9 +177,10 @@ def _thin(posterior: xr.Dataset, draws: int | None) -> xr.Dataset:
     return posterior.isel(draw=np.arange(1, draws + 1) * available // draws - 1)
 
 
-def _restricted(
+def draw_restricted(
     rng: np.random.Generator, concentration: np.ndarray, support: np.ndarray
 ) -> np.ndarray:
+    """Draw from Dirichlets over the words in `support`; the other words have probability 0."""
     probabilities = np.zeros(concentration.shape)
     if support.any():
         probabilities[..., support] = draw_dirichlet(rng, concentration[..., support])
@@ -188,18 +189,15 @@ def _restricted(
 
 def _score(draw: _Draw, particles: int, rng: np.random.Generator) -> np.ndarray:
     topics, background = draw.word_concentrations()
-    phi, psi = _restricted(rng, topics, draw.s == 1), _restricted(rng, background, draw.s == 0)
+    phi, psi = (
+        draw_restricted(rng, topics, draw.s == 1),
+        draw_restricted(rng, background, draw.s == 0),
+    )
     offsets = np.concatenate([[0], np.cumsum(draw.lengths)])
-    options: dict[str, Any] = {"particles": particles, "random_seed": rng}
-    if draw.alpha.ndim < 2 and draw.tau.ndim == 0:
-        options |= {"background": psi, "tau": float(draw.tau)}
-        return log_likelihoods(draw.words, offsets, phi, draw.alpha, **options)
-    scores = np.zeros(draw.lengths.size)
-    alpha = np.broadcast_to(draw.alpha, (scores.size, draw.n_topics))
-    tau = np.broadcast_to(draw.tau, scores.shape)
-    for d in np.flatnonzero(draw.lengths):
-        used, words = np.unique(draw.words[offsets[d] : offsets[d + 1]], return_inverse=True)
-        options |= {"background": psi[used], "tau": float(tau[d])}
-        bounds = np.array([0, words.size])
-        scores[d] = log_likelihoods(words, bounds, phi[:, used], alpha[d], **options)[0]
-    return scores
+    options: dict[str, Any] = {
+        "background": psi,
+        "tau": draw.tau,
+        "particles": particles,
+        "random_seed": rng,
+    }
+    return log_likelihoods(draw.words, offsets, phi, draw.alpha, **options)
