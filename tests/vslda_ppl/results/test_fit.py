@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import vslda_ppl as vs
 from tests.synthetic_fits import (
     CONCENTRATION,
     fit_of,
@@ -177,6 +178,18 @@ def test_given_names_are_shown_and_saved(tmp_path):
 def test_bad_names_are_refused(names, message):
     with pytest.raises(ValueError, match=message):
         fit_of(matched_tree(draws=2)).rename(names)
+
+
+def test_copies_have_their_originals_row_and_a_text_is_the_mean_of_its_passages():
+    sea, farm = "wave ship sail salt. " * 5, "wheat barn cow hay. " * 5
+    texts = [sea * 3 + farm, farm, sea, farm]
+    corpus = vs.Corpus.from_texts(texts, ids=list("abcd"), passage_words=20, count_once=True)
+    run = {"chains": 1, "tune": 20, "draws": 5, "sweeps": 2, "progressbar": False, "verbose": False}
+    fit = vs.fit(corpus, 2, selection="none", alpha=0.01, random_seed=0, **run)
+    assert len(fit.documents) == 7
+    assert (fit.documents.max(axis=1) > 0.95).all()
+    of_the_sea = fit.texts[fit.topics["ship"].idxmax()]
+    assert of_the_sea.to_dict() == pytest.approx({"a": 0.75, "b": 0, "c": 1, "d": 0}, abs=0.05)
 
 
 def test_a_tree_that_is_not_aligned_is_refused():
