@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 from scipy.special import log_expit, logit
 
+from custom_steps import joint, layout
 from custom_steps.fast import lanes
-from custom_steps.kernels import joint, layout
-from custom_steps.state import Array, Counts, Priors, count_word
+from custom_steps.state import Array, Counts, Priors, label_dtype
 
 
 class Chain:
@@ -69,8 +69,10 @@ class Chain:
             tables["beta"], tables["beta32"], self._beta_clipped = self._by_topic(
                 "beta", beta, self.n_words
             )
-        for name in values.keys() & {"gamma", "tau"}:
-            tables[name] = np.array(values[name], float, ndmin=1)
+        if "gamma" in values:
+            tables["gamma"] = np.array(values["gamma"], float).reshape(-1, 1)
+        if "tau" in values:
+            tables["tau"] = np.array(values["tau"], float, ndmin=1)
         if values.keys() & {"lam", "logit_offset"}:
             logit_p = logit(self.parameters["lam"]) + self.parameters["logit_offset"]
             tables["logit_p"] = np.array(logit_p, float, ndmin=1)
@@ -95,7 +97,7 @@ class Chain:
         n_documents = len(self.lengths)
         self.counts = Counts(
             s=np.array(s, bool),
-            z=np.empty(len(self.words), np.min_scalar_type(self.n_topics)),
+            z=np.empty(len(self.words), label_dtype(self.n_topics)),
             n_dk=lanes.table(n_documents, self.n_topics, np.int32),
             n_kj=lanes.table(self.n_words, self.n_topics, np.int32),
             n_d=np.zeros(n_documents, np.int32),
@@ -125,13 +127,6 @@ class Chain:
         """Start afresh from the nearest allowed selector, with uniformly random labels."""
         labels = rng.integers(1, self.n_topics + 1, len(self.words), np.uint16)
         self.set_position(self.allowed(s), labels)
-
-    def evict(self, words: Array) -> None:
-        """Send the words in this mask to the background, where allowed. For tuning only."""
-        s = self.counts.s
-        for j in np.flatnonzero(s & ~self.allowed(s & ~words)):
-            count_word(self.tokens, self.counts, j, -1)
-            s[j] = False
 
     def reselect(self, s: ArrayLike, rng: np.random.Generator) -> None:
         """Jump to the nearest allowed selector. Words that come in get random labels."""

@@ -10,9 +10,11 @@ from numba.core import event
 
 from custom_steps.chain import Chain
 from custom_steps.estimates import Estimates
-from custom_steps.kernels.relabel import relabel
+from custom_steps.fast import splitmix
+from custom_steps.moves import jump, labels
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
+from custom_steps.state import label_dtype
 
 _log = logging.getLogger("pymc")  # where users of pm.sample already look
 
@@ -33,13 +35,14 @@ class _Announcement(event.Listener):
 def compile_kernels(z_dtype: str, selects: bool) -> None:
     """Run every update on two tokens, so that forked workers inherit the machine code."""
     rng, prior = np.random.default_rng(0), SimpleNamespace(a=1.0, b=1.0, shape=())
-    n_topics = 2 if np.dtype(z_dtype).itemsize == 1 else 256  # so that z has the same type
+    n_topics = 2 if z_dtype == label_dtype(2) else 256  # so that z has the same type
     with event.install_listener("numba:compile", _Announcement()):
         chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), n_topics)
         chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
         chain.scatter(True, rng)
         Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
+        labels.sweep(chain.tokens, chain.counts, chain.priors, 1, splitmix.stream(rng))
         if selects:
-            relabel(chain.tokens, chain.counts, chain.priors, True, rng)
+            jump.relabel(chain.tokens, chain.counts, chain.priors, True, splitmix.stream(rng))
         estimates = Estimates(chain, np.zeros(n_topics))
         estimates.add(), estimates.add(), chain.labels(z_dtype), chain.log_joint()

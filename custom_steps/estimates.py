@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from custom_steps.chain import Chain
-from custom_steps.kernels import means
+from custom_steps.fast import means
 from custom_steps.state import Array
 
 
@@ -42,7 +42,7 @@ class Estimates:
         share = 1 / self.draws
         means.add_topics(counts, priors, label, share, running["phi"], running["phi_square"])
         means.add_documents(counts, priors, label, share, running["theta"])
-        background = (self.chain.frequency + priors.gamma) * ~counts.s
+        background = (self.chain.frequency + priors.gamma[:, 0]) * ~counts.s
         latest = {
             "psi": background / (background.sum() or 1),
             "alpha": priors.alpha.mean(axis=0)[label],

@@ -34,7 +34,7 @@ class Options:
         Optimise alpha, beta and gamma by Minka's fixed point while tuning, then hold them, instead
         of sampling them. By default, only with ``selection="paper"``.
     merge_split
-        Whether to make the moves between modes: merge-split and the jump.
+        Whether to make the moves between modes, merge-split and the jump, in a small corpus.
     moves
         Your own updates, each called as ``move(chain, rng)`` after ours in every draw.
     """

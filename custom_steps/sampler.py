@@ -6,22 +6,24 @@ from collections.abc import Mapping
 import numpy as np
 
 from custom_steps.chain import Chain
-from custom_steps.hyperparameters import (
+from custom_steps.fast import splitmix
+from custom_steps.fast.sweep import sweep as fast_sweep
+from custom_steps.moves import labels, merge_split, selector
+from custom_steps.moves.hyperparameters import (
     CONCENTRATIONS,
     Prior,
     update_concentrations,
     update_probabilities,
 )
-from custom_steps.jump import jump
-from custom_steps.kernels import gibbs, merge_split, selection
+from custom_steps.moves.jump import jump
 from custom_steps.options import Options
 from custom_steps.visits import Visits
 
 ROUND = 10  # the most sweeps between two rounds of the other updates
-# In a corpus of up to SMALL tokens, alpha and beta are uncertain and mix slowest of all.
-SMALL, SMALL_ROUND = 30_000, 5  # so they are drawn after this many sweeps
-FORECAST_PASSES = 6
-MERGE_SPLITS, SMALL_MERGE_SPLITS, JUMPS = 0.2, 0.5, 0.05  # attempts a sweep
+# In a corpus of up to SMALL tokens, alpha and beta are uncertain and mix slowest of all, so they
+# are drawn after SMALL_ROUND sweeps. Only there do the moves between modes repay their cost.
+SMALL, SMALL_ROUND = 30_000, 5
+MERGE_SPLITS, JUMPS = 0.5, 0.05  # attempts a sweep
 
 
 class Sampler:
@@ -46,8 +48,7 @@ class Sampler:
             (float(learned[name].a), float(learned[name].b)) if name in learned else (0.0, 0.0)
             for name in ("tau", "lam")
         )
-        passes = 0 if as_printed else FORECAST_PASSES
-        self.settings = selection.Settings(int(options.particles), passes, as_printed, tau, lam)
+        self.settings = selector.Settings(int(options.particles), as_printed, tau, lam)
         self.visits = Visits.even(chain.free, chain.frequency, options.visiting)
         self.small = len(chain.words) <= SMALL
         self.alpha_prior = np.empty((0, chain.n_topics))  # for merge-split, if it may move alpha
@@ -70,13 +71,16 @@ class Sampler:
                 self.sweep(part, rng)
                 if moving:
                     update_concentrations(self.chain, self.learned, rng, minka=self.minka)
-            self.merge_split(sweeps, rng)
-            self.jump(sweeps, rng)
+            if self.small and self.options.merge_split:
+                self.merge_split(sweeps, rng)
+                self.jump(sweeps, rng)
             self.select(sweeps, rng)
 
     def sweep(self, sweeps: int, rng: np.random.Generator) -> None:
         """Redraw every informative token's label, this many times."""
-        gibbs.sweep(self.chain.tokens, self.chain.counts, self.chain.priors, sweeps, rng)
+        chain = self.chain
+        sweep = labels.sweep if chain.priors.clipped else fast_sweep
+        sweep(chain.tokens, chain.counts, chain.priors, sweeps, splitmix.stream(rng))
 
     def select(self, sweeps: float, rng: np.random.Generator) -> None:
         """Try the flips of s that are due for this many sweeps.
@@ -86,9 +90,9 @@ class Sampler:
         chain = self.chain
         if chain.free.any():
             words = self.visits.choose(sweeps, rng)
-            before = chain.counts.s[words]
-            log_ratios = selection.update(
-                chain.tokens, chain.counts, chain.priors, self.settings, chain.free, words, rng
+            before, stream = chain.counts.s[words], splitmix.stream(rng)
+            log_ratios = selector.update(
+                chain.tokens, chain.counts, chain.priors, self.settings, chain.free, words, stream
             )
             acceptance, flipped = np.exp(log_ratios.clip(max=0)), before != chain.counts.s[words]
             self.visits.record(words, acceptance, flipped)
@@ -98,11 +102,10 @@ class Sampler:
     def merge_split(self, sweeps: float, rng: np.random.Generator) -> None:
         """Try the merge-split moves that are due for this many sweeps."""
         chain = self.chain
-        wanted = self.options.merge_split and chain.n_topics > 1
-        rate = SMALL_MERGE_SPLITS if self.small else MERGE_SPLITS
-        if wanted and (attempts := rng.poisson(rate * sweeps)):
+        if chain.n_topics > 1 and (attempts := rng.poisson(MERGE_SPLITS * sweeps)):
+            stream = splitmix.stream(rng)
             accepted, alpha = merge_split.update(
-                chain.tokens, chain.counts, chain.priors, self.alpha_prior, attempts, rng
+                chain.tokens, chain.counts, chain.priors, self.alpha_prior, attempts, stream
             )
             self.tally["merge_splits"] += accepted
             if accepted and len(self.alpha_prior):
@@ -110,8 +113,7 @@ class Sampler:
 
     def jump(self, sweeps: float, rng: np.random.Generator) -> None:
         """Try the jumps to or from a lone informative word that are due for this many sweeps."""
-        wanted = self.options.merge_split and not self.settings.as_printed
-        for _ in range(rng.poisson(JUMPS * sweeps) if wanted else 0):
+        for _ in range(0 if self.settings.as_printed else rng.poisson(JUMPS * sweeps)):
             if jump(self.chain, self.learned, rng):
                 update_probabilities(self.chain, self.learned, rng)
 

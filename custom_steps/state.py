@@ -42,12 +42,17 @@ class Priors(NamedTuple):
     alpha: Array  # (D or 1, K)
     alpha_sum: Array  # (D or 1,)
     beta: Array  # (V or 1, K)
-    gamma: Array  # (V or 1,)
+    gamma: Array  # (V or 1, 1): the background is like one more topic
     tau: Array  # (D or 1,)
     logit_p: Array  # (V or 1,) prior log-odds that a word is informative
     alpha32: Array  # alpha and beta as padded float32 tables, clipped to a safe range
     beta32: Array
     clipped: bool  # whether that changed any of them
+
+
+def label_dtype(n_topics: int) -> np.dtype[Any]:
+    """The smallest type that holds the labels 0 to K."""
+    return np.min_scalar_type(n_topics)
 
 
 @kernel(inline="always")
@@ -82,33 +87,20 @@ def count_word(tokens: Tokens, counts: Counts, j: int, change: int) -> None:
         count_token(counts, tokens.doc[i], j, counts.z[i], change)
 
 
+@kernel(allocates=False)
+def add_up(prior: Array, s: Array, side: bool, totals: Array) -> None:
+    """Set ``totals`` to the sum of a prior's rows over the words whose s_j is ``side``."""
+    totals[:] = 0
+    for j in range(len(s)):
+        if s[j] == side:
+            for k in range(len(totals)):
+                totals[k] += prior[row(prior, j), k]
+
+
 @kernel
 def topic_totals(s: Array, beta: Array) -> Array:
     """B_k, the sum of beta_kj over informative words: the paper's S beta."""
-    if len(beta) == 1:
-        return beta[0] * np.count_nonzero(s)
-    totals = np.zeros(beta.shape[1])
-    for j in range(len(s)):
-        if s[j]:
-            for k in range(len(totals)):
-                totals[k] += beta[j, k]
+    totals = beta[0] * np.count_nonzero(s)
+    if len(beta) > 1:
+        add_up(beta, s, np.bool_(True), totals)
     return totals
-
-
-@kernel
-def background_totals(tokens: Tokens, s: Array, gamma: Array) -> tuple[float, int]:
-    """The sum of gamma_j over background words, and m, the number of their tokens."""
-    total, m = 0.0, 0
-    for j in range(len(s)):
-        if not s[j]:
-            total += gamma[row(gamma, j)]
-            m += tokens.start[j + 1] - tokens.start[j]
-    return total, m
-
-
-@kernel(allocates=False)
-def shuffle(items: Array, rng: np.random.Generator) -> None:
-    """Fisher and Yates's shuffle. numba's own compiles for seconds and runs many times slower."""
-    for i in range(len(items) - 1, 0, -1):
-        other = int(rng.random() * (i + 1))
-        items[i], items[other] = items[other], items[i]

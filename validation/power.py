@@ -1,52 +1,33 @@
-"""Which check catches which planted bug. Each bug is planted in a temporary copy of the package."""
+"""Which check catches which planted bug."""
 
 import argparse
 import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from functools import partial
 from typing import Any
 
-from validation.exactness.battery import CHECKS
-from validation.exactness.bugs import BUGS, PACKAGE, copy_package, forget_compiled, plant
+from validation.exactness.battery import CHECKS, first_failure
+from validation.exactness.bugs import BUGS, planted
+from validation.study import RESULTS, timed
 
-ROOT = Path(__file__).parents[1]
 CONTROL, PAPER = "No bug", "Equation 7 as printed"
 
 
-def run_checks(package: Path, checks: Sequence[str], selection: str = "exact") -> dict[str, Any]:
-    """Run the checks in a process that imports this copy of the package."""
-    environment = {name: x for name, x in os.environ.items() if name != "NUMBA_CACHE_DIR"}
-    process = subprocess.run(
-        [sys.executable, "-m", "validation.exactness.battery", selection, *checks],
-        cwd=package.parent,
-        env=environment | {"PYTHONPATH": os.pathsep.join([str(package.parent), str(ROOT)])},
-        stdout=subprocess.PIPE,
-        check=True,
-    )
-    result = json.loads(process.stdout.splitlines()[-1])
-    if not Path(result["package"]).parent.samefile(package):
-        raise RuntimeError(f"The checks imported {result['package']}, not the copy in {package}.")
-    return {"caught": result["caught"], "cpu_seconds": round(result["seconds"], 1)}
+def run_checks(checks: Sequence[str], as_printed: bool = False) -> dict[str, Any]:
+    """For each check, the first trial that fails, or None."""
+    failure = partial(first_failure, as_printed=as_printed)
+    caught, seconds = timed(lambda: {name: failure(name) for name in checks})
+    return {"caught": caught, "cpu_seconds": round(seconds, 1)}
 
 
 def rows(bugs: Sequence[str], checks: Sequence[str]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The results with no bug, with equation 7 as printed, and with each bug."""
+    yield CONTROL, run_checks(checks)
+    yield PAPER, run_checks(checks, as_printed=True)
     for name in bugs:
-        BUGS[name].applied(PACKAGE)  # fail now, and not after minutes
-    with tempfile.TemporaryDirectory() as folder:
-        clean = copy_package(Path(folder, "clean"))
-        yield CONTROL, run_checks(clean, checks)
-        yield PAPER, run_checks(clean, checks, "paper")
-        for number, name in enumerate(bugs):
-            package = Path(shutil.copytree(clean, Path(folder, str(number), clean.name)))
-            plant(BUGS[name], package)
-            forget_compiled(Path(BUGS[name].file).stem, package)
-            yield name, run_checks(package, checks)
+        with planted(name):
+            row = run_checks(checks)
+        yield name, row
 
 
 def as_expected(name: str, row: dict[str, Any]) -> bool:
@@ -74,7 +55,7 @@ def main(argv: list[str]) -> int:
     print(f"\n{sum(row['cpu_seconds'] for row in results.values()):.0f} CPU-seconds")
     if (bugs, checks) == (list(BUGS), list(CHECKS)):
         text = json.dumps(results, indent=1) + "\n"
-        (ROOT / "validation" / "results" / "power.json").write_text(text, encoding="utf-8")
+        (RESULTS / "power.json").write_text(text, encoding="utf-8")
     unexpected = [name for name, row in results.items() if not as_expected(name, row)]
     if unexpected:
         print("Failed:", "; ".join(unexpected))

@@ -1,1 +1,1 @@
-"""What only makes the moves faster."""
+"""What only makes the moves faster: vectors, batches, and proposals that are often accepted."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from custom_steps.jit import kernel
+from custom_steps.state import Array
 
 STEP = np.uint64(0x9E3779B97F4A7C15)
 
@@ -22,5 +23,25 @@ def uniform(state: np.uint64) -> float:
 
 
 def seed(rng: np.random.Generator) -> np.uint64:
-    """A state from which to start. It is also far cheaper to pass to a kernel than ``rng`` is."""
+    """A state from which to start."""
     return rng.integers(2**64, dtype=np.uint64)
+
+
+def stream(rng: np.random.Generator) -> Array:
+    """A state that `random` advances in place. Passing ``rng`` itself to a kernel is slow."""
+    return np.array([seed(rng)])
+
+
+@kernel(inline="always")
+def random(stream: Array) -> float:
+    """The stream's next uniform."""
+    stream[0] += STEP
+    return uniform(stream[0])
+
+
+@kernel(allocates=False)
+def shuffle(items: Array, stream: Array) -> None:
+    """Fisher and Yates's shuffle."""
+    for i in range(len(items) - 1, 0, -1):
+        other = int(random(stream) * (i + 1))
+        items[i], items[other] = items[other], items[i]

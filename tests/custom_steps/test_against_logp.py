@@ -5,9 +5,10 @@ from itertools import permutations
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import softmax
 
-from custom_steps.kernels import gibbs
+from custom_steps.conditional import draw_label
 from custom_steps.state import count_token, topic_totals
 from custom_steps.step import VsLDAStep
 from tests.custom_steps.pymc_models import as_pymc, pymc_density
@@ -17,6 +18,8 @@ from validation.exactness.enumeration import CASES, GENERAL, run
 from validation.exactness.invariance import MODELS
 from validation.exactness.model import States
 from validation.exactness.simulator import simulate
+from validation.exactness.statistics import FALSE_ALARM
+from validation.exactness.updates import general_sweep
 
 
 def simulated(model):
@@ -55,9 +58,9 @@ def test_the_direct_draw_inverts_the_conditional():
         ends = softmax(density(relabellings(state, [i], [1, 2, 3]))).cumsum()
         d, j, old = model.documents[i], state.w[i], state.z[i] - 1
         count_token(chain.counts, d, j, old, -1)
-        token, room = (chain.counts, chain.priors, B, d, j, chain.counts.n_d[d]), np.empty(3)
+        token, room = (chain.counts, chain.priors, B, d, j), np.empty(3)
         for k, end in enumerate(ends[:-1]):
-            drawn = [gibbs.draw_directly(*token, end + e, room) for e in (-1e-9, 1e-9)]
+            drawn = [draw_label(*token, end + e, room) for e in (-1e-9, 1e-9)]
             assert drawn == [k, k + 1]
         chain.set_position(state.s, state.z)
 
@@ -70,6 +73,18 @@ def test_the_vectorised_sweep_draws_from_the_conditional(name):
         model, state, pymc_density(model, state.w), 10_000, rng
     )
     assert verdict.passed, verdict
+
+
+def test_the_fast_sweep_draws_as_the_general_one_does():
+    model, rng = MODELS["20 topics"], np.random.default_rng(1)
+    state = simulated(model)
+    sweeps = (lambda x: x.sweep(1, rng)), (lambda x: general_sweep(x, rng, 1))
+    i = np.flatnonzero(state.z)[0]
+    drawn = [conditionals.redraws(model, state, i, sweep, 10_000)[0] for sweep in sweeps]
+    table = np.array([np.bincount(labels, minlength=20) for labels in drawn])
+    table = table[:, table.sum(axis=0) >= 20]
+    assert table.shape[1] > 5
+    assert stats.chi2_contingency(table).pvalue > FALSE_ALARM
 
 
 @pytest.mark.parametrize(

@@ -5,14 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from custom_steps.kernels import gibbs, layout
+from custom_steps import layout
+from custom_steps.fast import sweep
 from validation.exactness import oracle
 from validation.exactness.enumeration import case
 from validation.exactness.model import ROLES, Model, Prior, States, position
 from validation.exactness.updates import UPDATES
 
 MOVES = UPDATES | {
-    "evict": lambda x, rng: x.chain.evict(rng.random(x.chain.n_words) < 0.5),
     "reselect": lambda x, rng: x.chain.reselect(rng.random(x.chain.n_words) < 0.5, rng),
     "scatter": lambda x, rng: x.chain.scatter(rng.random(x.chain.n_words) < 0.5, rng),
 }
@@ -71,10 +71,10 @@ def test_after_every_kind_of_update(drawn, moves):
         assert np.isfinite(sampler.chain.log_joint())
 
 
-@pytest.mark.parametrize("planned", [0, gibbs.PLANNED], ids=["a plan a block", "one plan"])
+@pytest.mark.parametrize("planned", [0, sweep.PLANNED], ids=["a plan a block", "one plan"])
 def test_a_sweep_reaches_every_token_of_a_corpus_of_many_blocks(monkeypatch, planned):
     monkeypatch.setattr(layout, "BLOCK_TOKENS", 5000)
-    monkeypatch.setattr(gibbs, "PLANNED", planned)
+    monkeypatch.setattr(sweep, "PLANNED", planned)
     rng, alpha = np.random.default_rng(1), [1e-11, 1e8, 1e8]
     model = Model(rng.integers(0, 4, 12_000).tolist(), 1500, 3, alpha=alpha, beta=1.0)
     words, s = rng.integers(0, 1500, sum(model.lengths)), rng.random(1500) < 0.8

@@ -5,9 +5,9 @@ import pymc as pm
 import pytest
 
 import vslda_ppl as vs
-from custom_steps import jump
 from tests.custom_steps.pymc_models import as_corpus, as_pymc
 from validation.exactness import oracle
+from validation.exactness.bugs import planted
 from validation.exactness.enumeration import CASES, GENERAL, MANY_JUMPS, compare, run
 from validation.exactness.model import States
 
@@ -76,9 +76,11 @@ def test_fit_matches_enumeration_unless_it_follows_the_paper(selection):
     assert verdict.passed == (selection == "exact"), verdict
 
 
-@pytest.mark.parametrize("error", [1, 0.25], ids=["as it is", "choice of word dropped"])
-def test_the_jump_matches_enumeration_unless_its_ratio_is_wrong(monkeypatch, error):
-    chance = jump._log_chance_of_set
-    monkeypatch.setattr(jump, "_log_chance_of_set", lambda *x: chance(*x) + np.log(error))
-    draws = run(CASES["four words"], 3000, np.random.default_rng(1), MANY_JUMPS)
-    assert compare(CASES["four words"], draws).passed == (error == 1)
+def test_the_jump_matches_enumeration_unless_its_ratio_is_wrong():
+    def verdict():
+        case = CASES["four words"]
+        return compare(case, run(case, 3000, np.random.default_rng(1), MANY_JUMPS))
+
+    with planted("Choice of word dropped from the jump"):
+        assert not verdict().passed
+    assert verdict().passed

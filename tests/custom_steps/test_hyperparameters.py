@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import digamma
 
-from custom_steps.hyperparameters import update_concentrations
+from custom_steps.moves.hyperparameters import update_concentrations
 from validation.exactness import oracle
 from validation.exactness.conditionals import hyperparameter_moments
 from validation.exactness.invariance import MODELS

@@ -3,6 +3,7 @@
 Run it on an idle machine, after `uv sync --group bench`. MALLET is found on PATH.
 """
 
+from pathlib import Path
 from typing import Any
 
 
@@ -10,7 +11,7 @@ def main(argv: list[str]) -> int:
     """Run the benchmark, and return 1 if it misses a target."""
     # Not at the top: `startup` runs in a process whose imports are being timed.
     from validation import corpora, peers
-    from validation.bench import mixing, scale, stages, startup, sweep, whole
+    from validation.bench import against, mixing, scale, stages, startup, sweep, whole
     from validation.study import new_parser, run_parts
 
     parts = {
@@ -33,7 +34,10 @@ def main(argv: list[str]) -> int:
     add("--warmup", default=10, help="sweeps before the timed ones; a multiple of 10", **tens)
     add("--sweeps", default=10, help="timed sweeps; a multiple of 10", **tens)
     add("--repeats", type=int, default=3)
+    add("--other", type=Path, metavar="DIR", help="time this checkout against another, and stop")
     options = parser.parse_args(argv)
+    if options.other:
+        return run_parts("bench", {"against": against.check_against}, options, write=False)
     options.peers = options.peers or sweep.installed_peers()
     if options.quick:
         options.parts, options.repeats = options.parts or ["sweep"], 1

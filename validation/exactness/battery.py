@@ -1,15 +1,11 @@
-"""Every kind of check, at about the size that the tests use. Run as a module, it prints JSON."""
+"""Every kind of check, at about the size that the tests use."""
 
-import json
-import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-import custom_steps
 from validation.exactness import conditionals, enumeration, invariance, oracle
 from validation.exactness.enumeration import CASES, GENERAL
 from validation.exactness.invariance import MODELS
@@ -88,15 +84,6 @@ CHECKS: dict[str, Callable[[bool], Trials]] = {
 }
 
 
-def main(selection: str, *checks: str) -> None:
-    """Print, for each check, the first trial that fails, or null."""
-    caught = {}
-    for name in checks:
-        trials = CHECKS[name](selection == "paper")
-        caught[name] = next((trial for trial, passed in trials if not passed), None)
-    result = {"package": custom_steps.__file__, "caught": caught, "seconds": time.process_time()}
-    print(json.dumps(result))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+def first_failure(check: str, as_printed: bool = False) -> str | None:
+    """The first of a check's trials that fails, if any does."""
+    return next((trial for trial, passed in CHECKS[check](as_printed) if not passed), None)

@@ -1,101 +1,150 @@
-"""Bugs to plant in a temporary copy of `custom_steps`, to show that the checks can fail."""
+"""Bugs that show that the checks can fail. Each puts a wrong function in place of a right one."""
 
-import re
-import shutil
-from pathlib import Path
-from typing import NamedTuple
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
 
-import custom_steps
-from custom_steps import jit
+import numba
+import numpy as np
+from numba.extending import is_jitted
 
-PACKAGE = Path(custom_steps.__file__).parent
+from custom_steps import joint
+from custom_steps.fast import allocation, batches, categorical, forecast, stirling, sweep
+from custom_steps.moves import hyperparameters, jump, merge_split
 
+type Function = Callable[..., Any]
 
-class Bug(NamedTuple):
-    """Replacements of text in one file of the package."""
-
-    file: str
-    edits: dict[str, str]
-
-    def applied(self, package: Path) -> str:
-        """The file's text with the bug in it."""
-        text = (package / self.file).read_text(encoding="utf-8")
-        for old, new in self.edits.items():
-            if text.count(old) != 1:
-                raise ValueError(f"{self.file} has {old!r} {text.count(old)} times, not once.")
-            text = text.replace(old, new)
-        return text
+BUGS: dict[str, tuple[Any, Function]] = {}
 
 
-BUGS = {
-    "V in place of S in equation 5": Bug(
-        "kernels/gibbs.py", {"topic_totals(counts.s,": "topic_totals(np.ones_like(counts.s),"}
-    ),
-    "A token's own count left in n_kj": Bug(
-        "kernels/gibbs.py",
-        {
-            "pointer(counts.n_kj, entry[WORD] * width)[k] += change": "",
-            "n_k[new] += 1": "n_k[new] += 1; counts.n_kj[entry[WORD], old] -= 1; "
-            "counts.n_kj[entry[WORD], new] += 1",
-        },
-    ),
-    "Rejection bound not lowered as a topic shrinks": Bug(
-        "kernels/gibbs.py", {"if n_k[old] - BATCH < floor[old]:": "if False:"}
-    ),
-    "Tokens of one word share a batch": Bug(
-        "kernels/batches.py", {" | (last_with[1, j] == batch)": ""}
-    ),
-    "Topics past the first vector searched without the lane's offset": Bug(
-        "kernels/categorical.py", {"target - ends[lane - 1]": "target"}
-    ),
-    "Current labels left out of the particles": Bug(
-        "kernels/selection.py", {"replay = was_on and u == 0": "replay = False"}
-    ),
-    "Topics' normalisers dropped from a flip": Bug(
-        "kernels/selection.py", {" + log_widening(counts.n_k, B, beta, spare)": ""}
-    ),
-    "Merged topic weighed with the other's B_k": Bug(
-        "kernels/allocation.py", {"n_a + n_c + B[a]": "n_a + n_c + B[c]"}
-    ),
-    "Choice of pair dropped from merge-split": Bug(
-        "kernels/merge_split.py",
-        {"-np.log(chance[b, c])": "0.0", " + np.log(reverse[a, c])": ""},
-    ),
-    "Jacobian dropped from merge-split's move of alpha": Bug(
-        "kernels/merge_split.py", {" - np.log(alpha[b] + alpha[c])": "", " + np.log(whole)": ""}
-    ),
-    "Choice of word dropped from the jump": Bug("jump.py", {" - np.log(chances[lone].item())": ""}),
-    "Table counts off by one customer": Bug(
-        "kernels/concentration.py", {"u * (x[k] + i)": "u * (x[k] + i + 1)"}
-    ),
-    "Forced words counted in lambda's update": Bug(
-        "hyperparameters.py", {"np.count_nonzero(chain.free) - on": "chain.n_words - on"}
-    ),
-}
+@contextmanager
+def planted(name: str) -> Iterator[None]:
+    """Run the package with this bug. Only the kernels that reach it are compiled, and not kept."""
+    right, make_wrong = BUGS[name]
+    wrong = make_wrong(right)
+    spaces = [vars(x) for n, x in list(sys.modules.items()) if n.startswith("custom_steps")]
+    kernels = {x for space in spaces for x in space.values() if is_jitted(x)} - {right}
+    changes = [(right, numba.njit(wrong) if is_jitted(right) else wrong)]
+    with ExitStack() as stack:
+        for old, new in changes:
+            for space in spaces:
+                names = {n for n, x in space.items() if x is old}
+                stack.enter_context(patch.dict(space, dict.fromkeys(names, new)))
+                callers = {x for x in kernels if names & set(x.py_func.__code__.co_names)}
+                changes += [(x, numba.jit(**x.targetoptions)(x.py_func)) for x in callers]
+                kernels -= callers
+        yield
 
 
-def copy_package(folder: Path) -> Path:
-    """Copy the package with its compiled kernels, whose names will then outlast an edit."""
-    package = Path(shutil.copytree(PACKAGE, folder / PACKAGE.name))
-    digest = repr(jit._digest(package / "kernels"))
-    plant(
-        Bug("jit.py", {"_digest(Path(function.__code__.co_filename).parent)": digest}),
-        package,
-    )
-    return package
+def _bug(name: str, right: Function) -> Callable[[Function], None]:
+    return lambda make_wrong: BUGS.update({name: (right, make_wrong)})
 
 
-def plant(bug: Bug, package: Path) -> None:
-    """Edit a copy of the package."""
-    (package / bug.file).write_text(bug.applied(package), encoding="utf-8")
+@_bug("V in place of S in equation 5", sweep._resample)
+def _(right: Function) -> Function:
+    def wrong(plan: Any, counts: Any, priors: Any, work: Any, state: Any) -> Any:
+        B = work.B.copy()
+        work.B[:] = B * len(counts.s) / max(counts.s.sum(), 1)
+        state = right(plan, counts, priors, work, state)
+        work.B[:] = B
+        return state
+
+    return wrong
 
 
-def forget_compiled(module: str, package: Path) -> None:
-    """Delete the machine code of a module of the kernels, and of every one that imports it."""
-    kernels = package / "kernels"
-    for path in (kernels / "__pycache__").glob(f"{module}.*"):
-        path.unlink()
-    imports = re.compile(rf"^from custom_steps\.kernels.*\b{module}\b", re.MULTILINE)
-    for path in kernels.glob("*.py"):
-        if imports.search(path.read_text(encoding="utf-8")):
-            forget_compiled(path.stem, package)
+@_bug("A token's own count left in its proposal", sweep._propose)
+def _(right: Function) -> Function:
+    def wrong(counts: Any, work: Any, entries: Any) -> None:
+        j, k = entries[batches.WORD], work.batch[0]
+        counts.n_kj[j, k] += 1
+        right(counts, work, entries)
+        counts.n_kj[j, k] -= 1
+
+    return wrong
+
+
+@_bug("Rejection bound not lowered as a topic shrinks", sweep._set_floor)
+def _(right: Function) -> Function:
+    def wrong(n_k: Any, work: Any, k: int) -> None:
+        if work.floor[k] == 0 or n_k[k] > work.floor[k] + 2 * batches.BATCH:
+            right(n_k, work, k)
+
+    return wrong
+
+
+@_bug("Tokens of one word or document share a batch", batches.plan)
+def _(right: Function) -> Function:
+    def wrong(tokens: Any, s: Any, first: int, last: int, plan: Any) -> None:
+        right(tokens, s, first, last, plan)
+        left = len(plan.sizes) - 1
+        for batch in range(len(plan.sizes)):
+            plan.sizes[batch] = min(max(left - batch * batches.BATCH, 0), batches.BATCH)
+
+    return wrong
+
+
+@_bug("Topics past the first vector searched without the lane's offset", categorical.choose_lane)
+def _(right: Function) -> Function:
+    def wrong(ends: Any, u: float) -> tuple[int, float]:
+        lane, rest = right(ends, u)
+        return lane, rest + ends[lane - 1]
+
+    return wrong
+
+
+@_bug("Current labels left out of the particles", forecast.propose)
+def _(right: Function) -> Function:
+    return lambda *x: right(x[0], x[1], False, *x[3:])
+
+
+@_bug("Topics' normalisers dropped from a flip", stirling.log_widening)
+def _(right: Function) -> Function:
+    return lambda *x: 0.0
+
+
+@_bug("Topics weighed with one another's B_k", joint.log_topics)
+def _(right: Function) -> Function:
+    return lambda counts, alpha, beta, B, topics: right(counts, alpha, beta, B[::-1].copy(), topics)
+
+
+@_bug("Present division not replayed in merge-split", allocation.allocate)
+def _(right: Function) -> Function:
+    return lambda *x: right(x[0], x[1].copy(), False, *x[3:]) if x[2] else right(*x)
+
+
+@_bug("Pair to merge not chosen as its ratio says", allocation.choose_pair)
+def _(right: Function) -> Function:
+    return lambda rho, u: right(np.sign(rho) / (rho.size - len(rho)), u)
+
+
+@_bug("Jacobian dropped from merge-split's move of alpha", merge_split.move_alpha)
+def _(right: Function) -> Function:
+    def wrong(alpha: Any, prior: Any, a: int, b: int, c: int, share: float) -> float:
+        merged = alpha[b] + alpha[c]
+        log_ratio = right(alpha, prior, a, b, c, share)
+        return log_ratio - np.log((alpha[a] + alpha[c]) / merged)
+
+    return wrong
+
+
+@_bug("Choice of word dropped from the jump", jump.log_proposal_ratio)
+def _(right: Function) -> Function:
+    return lambda many, lone, chances: right(many, lone, np.ones_like(chances))
+
+
+@_bug("Table counts off by one customer", hyperparameters.count_tables)
+def _(right: Function) -> Function:
+    return lambda counts, x, expected, state: right(counts + np.sign(counts), x, expected, state)
+
+
+@_bug("Forced words counted in lambda's update", hyperparameters.outcomes)
+def _(right: Function) -> Function:
+    def wrong(chain: Any, priors: Any) -> Any:
+        found = right(chain, priors)
+        if "lam" in found:
+            found["lam"] = found["lam"][0], chain.n_words - found["lam"][0]
+        return found
+
+    return wrong

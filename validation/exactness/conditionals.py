@@ -8,7 +8,10 @@ import numpy as np
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
-from custom_steps.kernels import allocation, selection
+from custom_steps import joint
+from custom_steps.fast import allocation, splitmix
+from custom_steps.moves import selector
+from custom_steps.sampler import Sampler
 from custom_steps.state import Array, topic_totals
 from validation.exactness import oracle
 from validation.exactness.enumeration import batch_means_test
@@ -30,19 +33,10 @@ def relabellings(state: States, tokens: Array, topics: Array) -> States:
     return states
 
 
-def label_frequencies(
-    model: Model, state: States, density: Density, draws: int, rng: np.random.Generator
-) -> Verdict:
-    """Sweep one token of a large state again and again, and test it against its conditional.
-
-    The sweep is shown that token alone, on top of the whole corpus's counts. The token is the one
-    whose topic is least certain.
-    """
-    topics = np.arange(1, model.n_topics + 1)
-    candidates = np.flatnonzero(state.z)[:: max(np.count_nonzero(state.z) // 8, 1)]
-    exact = {i: softmax(density(relabellings(state, np.array([i]), topics))) for i in candidates}
-    i = min(exact, key=lambda i: exact[i].max())
-
+def redraws(
+    model: Model, state: States, i: int, sweep: Callable[[Sampler], None], draws: int
+) -> tuple[Array, Array]:
+    """Token i's labels under a sweep that sees it alone on top of all the counts; and n_k."""
     lengths = np.bincount(model.documents[[i]], minlength=len(model.lengths)).tolist()
     alone = replace(model, lengths=lengths).sampler(state._replace(w=state.w[[i]], z=state.z[[i]]))
     whole, counts = model.sampler(state).chain.counts, alone.chain.counts
@@ -50,11 +44,27 @@ def label_frequencies(
         getattr(counts, name)[:] = getattr(whole, name)
     labels = np.empty(draws, int)
     for draw in range(draws):
-        alone.sweep(1, rng)
+        sweep(alone)
         labels[draw] = counts.z[0]
+    return labels, whole.n_k
+
+
+def label_frequencies(
+    model: Model, state: States, density: Density, draws: int, rng: np.random.Generator
+) -> Verdict:
+    """Sweep one token of a large state again and again, and test it against its conditional.
+
+    The token is the one whose topic is least certain.
+    """
+    topics = np.arange(1, model.n_topics + 1)
+    candidates = np.flatnonzero(state.z)[:: max(np.count_nonzero(state.z) // 8, 1)]
+    exact = {i: softmax(density(relabellings(state, np.array([i]), topics))) for i in candidates}
+    i = min(exact, key=lambda i: exact[i].max())
+
+    labels, n_k = redraws(model, state, i, lambda x: x.sweep(1, rng), draws)
 
     trials = {f"topic {k + 1}": (labels == k, p) for k, p in enumerate(exact[i])}
-    trials["small topics"] = _in(whole.n_k < np.median(whole.n_k), labels, exact[i])
+    trials["small topics"] = _in(n_k < np.median(n_k), labels, exact[i])
     # Each draw ignores the last, so staying put is as likely as a match between independent draws.
     trials["staying"] = (labels[:-1:2] == labels[1::2], exact[i] @ exact[i])
     return judge({n: stats.binomtest(x.sum(), len(x), p).pvalue for n, (x, p) in trials.items()})
@@ -77,6 +87,10 @@ def _in(chosen: Array, labels: Array, probabilities: Array) -> tuple[Array, floa
     return chosen[labels], probabilities[chosen].sum()
 
 
+def _stream(seed: int) -> Array:
+    return splitmix.stream(np.random.default_rng(seed))
+
+
 def selector_error(
     model: Model, state: States, j: int, density: Density, as_printed: bool = False
 ) -> float:
@@ -92,10 +106,10 @@ def selector_error(
     log_odds = density(on) - density(States.stack([off]))
 
     def flip(start: States) -> tuple[float, States]:
-        sampler, rng = model.sampler(start, as_printed), np.random.default_rng(j)
+        sampler, stream = model.sampler(start, as_printed), _stream(j)
         chain = sampler.chain
         arguments = chain.tokens, chain.counts, chain.priors, sampler.settings, chain.free
-        return selection.update(*arguments, np.array([j]), rng)[0], position(sampler)
+        return selector.update(*arguments, np.array([j]), stream)[0], position(sampler)
 
     switching_off = np.array([flip(on.take(r))[0] for r in range(len(on.z))])
     switching_on, end = flip(off)
@@ -106,22 +120,22 @@ def selector_error(
 
 
 def split_error(model: Model, state: States, a: int, c: int, density: Density) -> float:
-    """The error in the log weights of the ways to split the tokens of topics a and c (from 1).
+    """The error in merge-split's ratio, over the ways to divide topics a and c (from 1).
 
-    A split's weight is p(split) / (p(merged) q(split)), so the q that they imply must sum to 1.
+    Their q must sum to 1, and the two topics' factors must be all that changes in the joint.
     """
-    chain, rng = model.sampler(state).chain, np.random.default_rng(0)
     tokens = np.flatnonzero(np.isin(state.z, (a, c)))
     splits = relabellings(state, tokens, np.array([a, c]))
     pool = np.column_stack([tokens, state.w[tokens], model.documents[tokens]]).astype(np.uint32)
-    alpha, beta = chain.priors.alpha, chain.priors.beta
-    split = allocation.Split(a - 1, c - 1, alpha, beta, topic_totals(chain.counts.s, beta), False)
-    log_weights = [
-        allocation.allocate(pool, z[tokens].astype(np.uint16) - 1, True, split, len(state.s), rng)
-        for z in splits.z
-    ]
-    log_p = density(splits)  # the first is the merged state
-    return float(abs(logsumexp(log_p - log_p[0] - log_weights)))
+    log_q, log_p = [], []
+    for r, z in enumerate(splits.z):
+        chain, labels = model.sampler(splits.take(r)).chain, z[tokens].astype(np.uint16) - 1
+        alpha, beta = chain.priors.alpha, chain.priors.beta
+        priors = alpha, beta, topic_totals(chain.counts.s, beta)
+        arguments = a - 1, c - 1, *priors, model.n_words, _stream(r)
+        log_q.append(allocation.allocate(pool, labels, True, *arguments))
+        log_p.append(joint.log_topics(chain.counts, *priors, np.array([a, c]) - 1))
+    return float(max(abs(logsumexp(log_q)), np.ptp(density(splits) - log_p)))
 
 
 def hyperparameter_moments(

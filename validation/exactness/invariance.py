@@ -53,9 +53,10 @@ MODELS = {
 }  # fmt: skip
 
 # The trials that the tests and the study of power both run: model, update and replicates.
+_FLIPS = ("select", "merge_split", "jump")  # "learned" has forced words, and so never jumps
 _SMALL = [
-    *(("learned", update) for update in UPDATES if update != "jump"),  # it has forced words
-    *(("general", update) for update in ("sweep", "select", "merge_split", "jump")),
+    *(("learned", update) for update in UPDATES if update not in ("jump", "general sweep")),
+    *(("general", update) for update in ("sweep", "general sweep", *_FLIPS)),
     *(("symmetric", update) for update in ("concentrations", "jump")),
     ("unequal priors", "merge_split"),
     ("few words", "sweep"),

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from custom_steps.hyperparameters import update_concentrations, update_probabilities
+from custom_steps.fast import splitmix
+from custom_steps.moves import labels
+from custom_steps.moves.hyperparameters import update_concentrations, update_probabilities
 from custom_steps.sampler import Sampler
 
 type Update = Callable[[Sampler, np.random.Generator], None]
@@ -16,8 +18,15 @@ def draw_with_more_merges(sampler: Sampler, rng: np.random.Generator) -> None:
     sampler.merge_split(10, rng)
 
 
+def general_sweep(sampler: Sampler, rng: np.random.Generator, sweeps: int = 10) -> None:
+    """The plain loop, which a sampler uses only under extreme priors."""
+    chain = sampler.chain
+    labels.sweep(chain.tokens, chain.counts, chain.priors, sweeps, splitmix.stream(rng))
+
+
 UPDATES: dict[str, Update] = {
     "sweep": lambda sampler, rng: sampler.sweep(10, rng),
+    "general sweep": general_sweep,
     "select": lambda sampler, rng: sampler.select(1, rng),
     "merge_split": lambda sampler, rng: sampler.merge_split(30, rng),
     "jump": lambda sampler, rng: sampler.jump(100, rng),

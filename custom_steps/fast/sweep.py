@@ -1,8 +1,4 @@
-"""Collapsed Gibbs sampling of the topic labels z: the paper's equation 5,
-
-    p(z_i = k | the rest)  ∝  (n_dk + alpha_dk) (n_kj + beta_kj) / (n_k + B_k),
-
-with token i left out of the counts.
+"""The sweep of `custom_steps.moves.labels`, in vectors and batches.
 
 Every token changes n_k, so evaluated naively each draw must wait for the one before. Instead, a
 topic is proposed with floor_k <= n_k in the denominator, which seldom has to move, and accepted
@@ -15,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from custom_steps.fast import lanes, splitmix
+from custom_steps.conditional import draw_label
+from custom_steps.fast import batches, categorical, lanes, splitmix
+from custom_steps.fast.batches import BATCH, DOC, FIELDS, TOKEN, WORD, Batches
 from custom_steps.fast.lanes import WIDTH, Row, advance, load, pointer, splat, store
 from custom_steps.jit import kernel
-from custom_steps.kernels import batches, categorical
-from custom_steps.kernels.batches import BATCH, DOC, FIELDS, TOKEN, WORD, Batches
-from custom_steps.state import Array, Counts, Priors, Tokens, row, topic_totals
+from custom_steps.state import Array, Counts, Priors, Tokens, topic_totals
 
 PLANNED = 1_000_000  # tokens, up to which one plan serves all the sweeps of a call
 STRIDE = BATCH * WIDTH  # a batch's running sums are interleaved
@@ -40,37 +36,6 @@ class Work(NamedTuple):
     batch: Array  # (3, BATCH) each token's old topic, proposed place, and random bits
     stale: Array  # (2 BATCH,) topics whose floor has become too low, or too high
     direct: Array  # (K,) the weights of a direct draw
-
-
-@kernel(inline="always")
-def conditional(
-    counts: Counts, priors: Priors, B: Array, d: int, j: int, k: int, n_d: int
-) -> float:
-    """Equation 5, as the chance of topic k and word j, for a token that is out of the counts.
-
-    Its document has n_d other tokens. Each factor is normalised, or tiny priors would underflow.
-    """
-    document = counts.n_dk[d, k] + priors.alpha[row(priors.alpha, d), k]
-    document *= 1 / (n_d + priors.alpha_sum[row(priors.alpha_sum, d)])
-    word = counts.n_kj[j, k] + priors.beta[row(priors.beta, j), k]
-    return document * (word / (counts.n_k[k] + B[k]))
-
-
-@kernel(allocates=False)
-def draw_directly(
-    counts: Counts, priors: Priors, B: Array, d: int, j: int, n_d: int, u: float, running: Array
-) -> int:
-    """Invert equation 5 at the uniform u, in double precision, leaving its sums in ``running``."""
-    for k in range(len(B)):
-        running[k] = conditional(counts, priors, B, d, j, k, n_d)
-    total = 0.0
-    for k in range(len(B)):
-        total += running[k]
-        running[k] = total
-    k = 0
-    for end in running:
-        k += (end <= u * total) & (end < total)
-    return k
 
 
 @kernel(inline="always")
@@ -159,12 +124,11 @@ def _accept(
             stale[n_stale], n_stale = old, n_stale + 1
         u, excess = batch[2 * BATCH + t] & 0xFFFFFFFF, n_k[new] - floor[new]
         doubtful = u * floor[new] < excess << 32  # a quick bound on the test that follows
-        if priors.clipped or (doubtful and u * 2.0**-32 * (n_k[new] + B[new]) < excess):
+        if doubtful and u * 2.0**-32 * (n_k[new] + B[new]) < excess:
             stale[n_stale], n_stale = new, n_stale + 1
             d, j = np.int64(entry[DOC]), np.int64(entry[WORD])
             state += splitmix.STEP
-            others, uniform = counts.n_d[d] - 1, splitmix.uniform(state)
-            new = draw_directly(counts, priors, B, d, j, others, uniform, work.direct)
+            new = draw_label(counts, priors, B, d, j, splitmix.uniform(state), work.direct)
         counts.z[entry[TOKEN]] = new
         _count(counts, entry, new, 1)
         n_k[new] += 1
@@ -214,13 +178,13 @@ def _sweep(
     planned: int,
     sweeps: int,
     state: np.uint64,
-) -> None:
+) -> np.uint64:
     n_topics, width = len(counts.n_k), counts.n_dk.shape[1]
     work = Work(
         alpha=alpha,
         beta=beta,
         B=topic_totals(counts.s, priors.beta),
-        floor=np.empty(n_topics, np.int64),
+        floor=np.zeros(n_topics, np.int64),
         scale=np.zeros(width, np.float32),
         running=np.empty(width * BATCH, np.float32),
         ends=np.zeros(2 * STRIDE, np.float32),
@@ -237,11 +201,10 @@ def _sweep(
             if together < n_blocks or not done:
                 batches.plan(tokens, counts.s, block, block + together - 1, plan)
             state = _resample(plan, counts, priors, work, state)
+    return state
 
 
-def sweep(
-    tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, rng: np.random.Generator
-) -> None:
-    """Redraw the label of every informative token, ``sweeps`` times."""
+def sweep(tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, stream: Array) -> None:
+    """Redraw the label of every informative token, ``sweeps`` times. No prior may be clipped."""
     alpha, beta = (x[0] if len(x) == 1 else x for x in (priors.alpha32, priors.beta32))
-    _sweep(tokens, counts, priors, alpha, beta, PLANNED, sweeps, splitmix.seed(rng))
+    stream[0] = _sweep(tokens, counts, priors, alpha, beta, PLANNED, sweeps, stream[0])

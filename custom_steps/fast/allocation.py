@@ -1,4 +1,4 @@
-"""Sequential allocation: dividing a pool of tokens between two topics, with an importance weight.
+"""Merge-split's proposals: the choice of a pair, and the division of a pool of tokens between two.
 
 Documents come in random order, and each token chooses by equation 5 given those before it, with
 two corrections for the tokens still to come. Neither looks at the present labels.
@@ -8,35 +8,57 @@ two corrections for the tokens still to come. Neither looks at the present label
 - A token looks ahead to the rest of its document, which it will draw into its own topic.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from custom_steps.fast.splitmix import random, shuffle
 from custom_steps.jit import kernel
-from custom_steps.kernels.joint import multiply
-from custom_steps.state import Array, Counts, Tokens, row, shuffle
+from custom_steps.joint import multiply
+from custom_steps.state import Array, Counts, Tokens, list_occupied, row
 
 TOKEN, WORD, DOC = range(3)  # the columns of a pool
 TRUST = 0.025  # the pseudo-counts in each topic, for each token still to come
 HORIZON = 32  # the most tokens of a document that look ahead together
-
-
-class Split(NamedTuple):
-    """The two topics, and the priors under which a pool is divided between them."""
-
-    a: int  # holds the whole pool when the two are merged
-    c: int
-    alpha: Array
-    beta: Array
-    B: Array
-    pools_alpha: bool  # whether the merged topic has alpha_a + alpha_c, or alpha_a alone
+EASY_LOSS = 20.0  # nats: pairs that merge for less are all about as likely to be chosen
 
 
 @kernel
-def gather(tokens: Tokens, counts: Counts, a: int, b: int, rng: np.random.Generator) -> Array:
-    """The pool of topics a and b, in a random order that ignores which is which."""
+def pair_probabilities(counts: Counts) -> Array:
+    """The chance of choosing each ordered pair to merge. It favours like topics, and small ones."""
+    n_k, n_topics = counts.n_k, len(counts.n_k)
+    shared = np.zeros((n_topics, n_topics))
+    present, root = np.empty(n_topics, np.int64), np.empty(n_topics)
+    for j in range(len(counts.s)):
+        for place in range(list_occupied(counts.n_kj[j], present) if counts.s[j] else 0):
+            root[place] = np.sqrt(counts.n_kj[j, present[place]])
+            for other in range(place):
+                shared[present[place], present[other]] += root[place] * root[other]
+
+    chance = np.zeros_like(shared)
+    for b in range(n_topics):
+        for c in range(b):
+            # The squared Hellinger distance, weighted to be about the nats that a merge loses.
+            both = float(n_k[b]) * n_k[c]
+            loss = 2 * (both - np.sqrt(both) * shared[b, c]) / (n_k[b] + n_k[c] + 1)
+            chance[b, c] = chance[c, b] = 1 / (EASY_LOSS + loss) ** 2
+    return chance / chance.sum()
+
+
+@kernel(allocates=False)
+def choose_pair(chance: Array, u: float) -> tuple[int, int]:
+    """The pair at the uniform u."""
+    for b in range(len(chance)):
+        for c in range(len(chance)):
+            u -= chance[b, c]
+            if u < 0:
+                return b, c
+    return 0, 1
+
+
+@kernel
+def gather(tokens: Tokens, counts: Counts, a: int, b: int, stream: Array) -> tuple[Array, Array]:
+    """The pool of topics a and b, in a random order that ignores which is which, and its labels."""
     docs = np.arange(len(counts.n_d))
-    shuffle(docs, rng)
+    shuffle(docs, stream)
     first, placed, size = np.empty_like(docs), np.zeros_like(docs), 0
     for d in docs:
         first[d] = size
@@ -53,11 +75,14 @@ def gather(tokens: Tokens, counts: Counts, a: int, b: int, rng: np.random.Genera
             for i in found[:n_found]:
                 # Shuffle within the document as its tokens arrive.
                 d = tokens.doc[i]
-                end, place = first[d] + placed[d], first[d] + int(rng.random() * (placed[d] + 1))
+                end, place = first[d] + placed[d], first[d] + int(random(stream) * (placed[d] + 1))
                 pool[end, TOKEN], pool[end, WORD] = pool[place, TOKEN], pool[place, WORD]
                 pool[place, TOKEN], pool[place, WORD], pool[end, DOC] = i, j, d
                 placed[d] += 1
-    return pool
+    labels = np.empty(size, np.uint16)
+    for t in range(size):
+        labels[t] = counts.z[pool[t, TOKEN]]
+    return pool, labels
 
 
 @kernel(inline="always")
@@ -78,13 +103,18 @@ def _look_ahead(guess: Array, n: int, document_a: float, document_c: float, ahea
 
 @kernel
 def allocate(
-    pool: Array, labels: Array, replay: bool, split: Split, n_words: int, rng: np.random.Generator
+    pool: Array,
+    labels: Array,
+    replay: bool,
+    a: int,
+    c: int,
+    alpha: Array,
+    beta: Array,
+    B: Array,
+    n_words: int,
+    stream: Array,
 ) -> float:
-    """Divide the pool into ``labels``, or replay those that are there.
-
-    Returns the log of the weight, joint(split) / (joint(merged) q(split)).
-    """
-    a, c, alpha, beta, B, pools_alpha = split
+    """Divide the pool between a and c in ``labels``, or replay those there. Returns their log q."""
     n_j = np.zeros((n_words, 3), np.int32)  # in a, in c, and in the whole pool
     for t in range(len(pool)):
         n_j[pool[t, WORD], 2] += 1
@@ -107,20 +137,12 @@ def allocate(
         _look_ahead(guess, n, n_da + alpha_a, n_dc + alpha_c, ahead)
 
         for t in range(n):
-            j, document_a, document_c = pool[first + t, WORD], n_da + alpha_a, n_dc + alpha_c
-            q_a, q_c = guess[t, 0] * ahead[t + 1, m], guess[t, 1] * ahead[t + 1, m + 1]
-            total = document_a * q_a + document_c * q_c
-            to_c = labels[first + t] == c if replay else rng.random() * total < document_c * q_c
-            k, n_k, q = (c, n_c, q_c) if to_c else (a, n_a, q_a)
-
-            # Equation 5 over q, in which the document's factor cancels; and equation 5 if merged.
-            divided = (n_j[j, np.uint8(to_c)] + beta[row(beta, j), k]) * total / ((n_k + B[k]) * q)
-            merged = (n_j[j, 0] + n_j[j, 1] + beta[row(beta, j), a]) / (n_a + n_c + B[a])
-            merged *= document_a + (document_c if pools_alpha else n_dc)
-            log_part, product = multiply(log_part, product, divided / merged)
-
-            labels[first + t] = k
-            n_j[j, np.uint8(to_c)] += 1
+            q_a = (n_da + alpha_a) * guess[t, 0] * ahead[t + 1, m]
+            q_c = (n_dc + alpha_c) * guess[t, 1] * ahead[t + 1, m + 1]
+            to_c = labels[first + t] == c if replay else random(stream) * (q_a + q_c) < q_c
+            log_part, product = multiply(log_part, product, (q_c if to_c else q_a) / (q_a + q_c))
+            labels[first + t] = c if to_c else a
+            n_j[pool[first + t, WORD], np.uint8(to_c)] += 1
             n_a, n_da, n_c, n_dc = n_a + 1 - to_c, n_da + 1 - to_c, n_c + to_c, n_dc + to_c
             m += to_c
         first += n

@@ -1,18 +1,17 @@
-"""Particles for the selector move: labels for one word's tokens, with importance weights.
+"""The selector move's proposal q: labels for the tokens of a word that is out of the counts.
 
-The word is out of the counts. A particle adds its tokens back one at a time from a proposal q, and
-its weight is joint / q, so the mean weight is an unbiased estimate of the joint with those labels
-summed out. Nothing that shapes q looks at the word's current labels.
+Under a small beta, equation 5 locks a word into the first topics drawn for it. So q also counts a
+forecast for the tokens still to come. Nothing that shapes q looks at the word's current labels.
 """
 
 import numpy as np
 
 from custom_steps.fast import lanes
+from custom_steps.fast.categorical import search, weights
 from custom_steps.fast.lanes import WIDTH, Row, load, pointer, splat, store
+from custom_steps.fast.splitmix import random
 from custom_steps.jit import kernel
-from custom_steps.kernels.categorical import search, weights
-from custom_steps.kernels.gibbs import conditional
-from custom_steps.kernels.joint import multiply
+from custom_steps.joint import multiply
 from custom_steps.state import Array, Counts, Priors, count_token, row
 
 # The rows of a float32 work table, for q(k) ∝ (n_dk + alpha_dk) (n_kj + PSEUDO_k) SCALE_k.
@@ -27,6 +26,7 @@ ROWS = 7
 # A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
 # outvote the labels already drawn, and log weights would spread several times as widely.
 TRUST = 0.4
+PASSES = 6
 AHEAD = 16  # tokens between asking for a document's counts and reading them
 CACHED = 500_000  # the most entries of n_dk that need no fetching ahead
 
@@ -47,21 +47,17 @@ def _fetch_ahead(counts: Counts, docs: Array, t: int) -> None:
 
 
 @kernel(allocates=False)
-def forecast(
-    docs: Array, counts: Counts, priors: Priors, B: Array, j: int, passes: int, work: Array
+def make(
+    docs: Array, counts: Counts, priors: Priors, B: Array, j: int, plain: bool, work: Array
 ) -> None:
-    """Predict the word's topic counts by passes of EM over its documents.
-
-    Under a small beta, equation 5 locks a word into the first topics drawn for it. Counting the
-    forecast for the tokens still to come prevents that. With no passes, q is equation 5.
-    """
+    """Forecast the word's topic counts by EM over its documents. A ``plain`` q is equation 5."""
     width, beta = work.shape[1], _row(priors.beta32, j)
     expected, totals = _row(work, FORECAST), _row(work, TOTALS)
     phi, weight = _row(work, SCALE), _row(work, RUNNING)
     for k in range(width):
         expected[k] = 0
         totals[k] = min(max(counts.n_k[k] + B[k], 1e-12), 1e18) if k < len(B) else 1
-    for done in range(passes):
+    for done in range(0 if plain or len(docs) <= 2 else PASSES):
         for k in range(0, width, WIDTH):
             estimate = (load(expected, k) + load(beta, k)) / (load(expected, k) + load(totals, k))
             store(phi, k, estimate if done else splat(1))
@@ -78,23 +74,17 @@ def forecast(
 
 
 @kernel(allocates=False)
-def log_weight(
+def propose(
     docs: Array,
     labels: Array,
     replay: bool,
     counts: Counts,
     priors: Priors,
-    B: Array,
     j: int,
     work: Array,
-    as_printed: bool,
-    rng: np.random.Generator,
+    stream: Array,
 ) -> float:
-    """Draw one particle into ``labels``, or replay the one that is there, and weigh it.
-
-    The weight is relative to the joint without the word's tokens. ``as_printed`` leaves q out of
-    it, as the paper's equation 7 does.
-    """
+    """Draw ``labels``, or replay those there, and add them to the counts. Returns their log q."""
     width, n_word, beta = work.shape[1], _row(counts.n_kj, j), _row(priors.beta32, j)
     expected, totals = _row(work, FORECAST), _row(work, TOTALS)
     pseudo, scale, running = _row(work, PSEUDO), _row(work, SCALE), _row(work, RUNNING)
@@ -105,7 +95,7 @@ def log_weight(
     for t, d in enumerate(docs):
         _fetch_ahead(counts, docs, t)
         to_come = len(docs) - 1 - t
-        if to_come <= refresh_at or as_printed:
+        if to_come <= refresh_at:
             refresh_at = to_come - 1 - to_come // 16
             for k in range(0, width, WIDTH):
                 ahead = load(expected, k) * splat(trust * to_come)
@@ -118,16 +108,11 @@ def log_weight(
             sums = sums + weights(n_doc, alpha, n_word, pseudo, scale, k)
             store(running, k, sums)
         if not replay:
-            u = np.float32(np.floor(rng.random() * 2.0**24) / 2.0**24)
-            labels[t] = search(running, width // WIDTH, len(B), ends, u)
+            u = np.float32(np.floor(random(stream) * 2.0**24) / 2.0**24)
+            labels[t] = search(running, width // WIDTH, len(counts.n_k), ends, u)
         k, total = labels[t], lanes.get(lanes.cumsum(sums), WIDTH - 1)
-
-        factor = conditional(counts, priors, B, d, j, k, counts.n_d[d])
-        if not as_printed:
-            factor /= (n_doc[k] + alpha[k]) * (n_word[k] + pseudo[k]) * scale[k] / total
-        log_part, product = multiply(log_part, product, factor)
+        q = (n_doc[k] + alpha[k]) * (n_word[k] + pseudo[k]) * scale[k] / total
+        log_part, product = multiply(log_part, product, q)
         count_token(counts, d, j, k, 1)
         scale[k] = np.float32(1) / (totals[k] + np.float32(n_word[k]) + (pseudo[k] - beta[k]))
-    for t, d in enumerate(docs):
-        count_token(counts, d, j, labels[t], -1)
     return log_part + np.log(product)

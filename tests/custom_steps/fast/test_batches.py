@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from custom_steps import layout
 from custom_steps.chain import Chain
-from custom_steps.kernels import batches, layout
-from custom_steps.kernels.batches import BATCH, DOC, TOKEN, WORD
+from custom_steps.fast import batches
+from custom_steps.fast.batches import BATCH, DOC, TOKEN, WORD
 
 
 @pytest.fixture(params=[50, 10**6], ids=["many blocks", "one block"])

@@ -11,9 +11,11 @@ import numpy as np
 from scipy.special import betaln
 
 from custom_steps.chain import Chain
-from custom_steps.hyperparameters import Prior, log_gain_of_integrating
-from custom_steps.kernels.relabel import relabel
-from custom_steps.state import Array
+from custom_steps.conditional import conditional, draw_label
+from custom_steps.fast import splitmix
+from custom_steps.jit import kernel
+from custom_steps.moves.hyperparameters import Prior, log_gain_of_integrating
+from custom_steps.state import Array, Counts, Priors, Tokens, count_token, count_word, topic_totals
 
 FEW = 2000  # the most tokens in a set of rare words
 
@@ -31,7 +33,7 @@ def jump(chain: Chain, learned: Mapping[str, Prior], rng: np.random.Generator) -
             return False
     else:
         lone, many = np.arange(chain.n_words) == rng.choice(chain.n_words, p=chances), old.s
-    toward_lone = _log_chance_of_set(many, lone) - np.log(chances[lone].item())
+    toward_lone = log_proposal_ratio(many, lone, chances)
 
     log_ratio = (-toward_lone if leaving else toward_lone) - _log_weight(chain, learned, True, rng)
     chain.set_position(many if leaving else lone, np.ones(len(chain.words), np.uint16))
@@ -50,14 +52,39 @@ def _draw_set(lone: Array, rng: np.random.Generator) -> Array:
     return ~lone if rng.random() < 0.5 else rng.random(len(lone)) < rng.random()
 
 
-def _log_chance_of_set(s: Array, lone: Array) -> float:
-    size = np.count_nonzero(s)
-    at_random = betaln(1 + size, 1 + len(s) - size)
-    return np.logaddexp(0.0 if (s != lone).all() else -np.inf, at_random) - np.log(2)
+def log_proposal_ratio(many: Array, lone: Array, chances: Array) -> float:
+    """log Q(many | lone) / Q(lone)."""
+    size = np.count_nonzero(many)
+    at_random = betaln(1 + size, 1 + len(many) - size)
+    as_the_rest = 0.0 if (many != lone).all() else -np.inf
+    return np.logaddexp(as_the_rest, at_random) - np.log(2) - np.log(chances[lone].item())
 
 
 def _log_weight(
     chain: Chain, learned: Mapping[str, Prior], replay: bool, rng: np.random.Generator
 ) -> float:
-    log_q = relabel(chain.tokens, chain.counts, chain.priors, replay, rng)
+    log_q = relabel(chain.tokens, chain.counts, chain.priors, replay, splitmix.stream(rng))
     return chain.log_joint() + log_gain_of_integrating(chain, learned) - log_q
+
+
+@kernel
+def relabel(tokens: Tokens, counts: Counts, priors: Priors, replay: bool, stream: Array) -> float:
+    """Label the tokens in a random order by equation 5, or replay their labels. Returns log q."""
+    order, size = np.empty(counts.n_k.sum(), np.int64), 0
+    for j in range(len(counts.s)):
+        if counts.s[j]:
+            count_word(tokens, counts, j, -1)
+            for i in range(tokens.start[j], tokens.start[j + 1]):
+                order[size], size = j << 32 | i, size + 1
+    splitmix.shuffle(order, stream)
+
+    B, running, log_q = topic_totals(counts.s, priors.beta), np.empty(len(counts.n_k)), 0.0
+    for entry in order:
+        j, i = entry >> 32, entry & 0xFFFFFFFF
+        d = np.int64(tokens.doc[i])
+        k = draw_label(counts, priors, B, d, j, splitmix.random(stream), running)
+        if not replay:
+            counts.z[i] = k
+        log_q += np.log(conditional(counts, priors, B, d, j, counts.z[i]) / running[-1])
+        count_token(counts, d, j, counts.z[i], 1)
+    return log_q

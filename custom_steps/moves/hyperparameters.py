@@ -1,15 +1,25 @@
-"""Gibbs updates of the hyperparameters under Gamma and Beta priors, and Minka's fixed point."""
+"""Gibbs updates of the hyperparameters under Gamma and Beta priors, and Minka's fixed point.
+
+A Dirichlet parameter x enters equation 4 through factors Gamma(x + n) / Gamma(x), and through
+Gamma(X) / Gamma(X + n) where X is a sum of such parameters. Both have auxiliary variables:
+
+    Gamma(x + n) / Gamma(x) = prod_{i<n} (x + i)   is a sum over which factors give an x, "tables";
+    Gamma(X) / Gamma(X + n) ∝ the integral of exp(-X t) (1 - exp(-t))^(n-1) over a "time" t > 0.
+
+Given them, the likelihood is x^tables exp(-X time), so a Gamma prior is conjugate. The ratio of
+their expectations is Minka's fixed-point update; ``expected=True`` gives those.
+"""
 
 from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import betaln, xlog1py, xlogy
+from scipy.special import betaln, digamma, xlog1py, xlogy
 
 from custom_steps.chain import Chain
 from custom_steps.fast import splitmix
-from custom_steps.kernels import concentration
-from custom_steps.state import TINY, Array
+from custom_steps.jit import kernel
+from custom_steps.state import TINY, Array, list_occupied
 
 CONCENTRATIONS = ("alpha", "beta", "gamma")
 _MINKA_RANGE = (1e-6, 1e4)  # the fixed point is 0 for an empty topic, and may be infinite
@@ -32,7 +42,7 @@ def update_probabilities(
     """Draw tau and lambda, if they are among the priors, from their conditionals."""
     draws = {
         name: min(max(rng.beta(priors[name].a + yes, priors[name].b + no), TINY), 1 - 2**-53)
-        for name, (yes, no) in _outcomes(chain, priors).items()
+        for name, (yes, no) in outcomes(chain, priors).items()
     }
     if draws:
         chain.set_parameters(**draws)
@@ -41,13 +51,13 @@ def update_probabilities(
 def log_gain_of_integrating(chain: Chain, priors: Mapping[str, Prior]) -> float:
     """What integrating out a learned tau and lambda adds to the log joint, less a constant."""
     gain = 0.0
-    for name, (yes, no) in _outcomes(chain, priors).items():
+    for name, (yes, no) in outcomes(chain, priors).items():
         x = chain.parameters[name]
         gain += betaln(priors[name].a + yes, priors[name].b + no) - xlogy(yes, x) - xlog1py(no, -x)
     return float(gain)
 
 
-def _outcomes(chain: Chain, priors: Mapping[str, Prior]) -> dict[str, tuple[int, int]]:
+def outcomes(chain: Chain, priors: Mapping[str, Prior]) -> dict[str, tuple[int, int]]:
     """The successes and failures that a learned tau and lambda have had."""
     n, on = chain.counts.n_k.sum(), np.count_nonzero(chain.counts.s & chain.free)
     both: dict[str, Any] = {"tau": (n, len(chain.words) - n)}
@@ -65,8 +75,8 @@ def update_concentrations(
             continue
         prior = priors[name]
         counts, x, totals, copies = _dirichlet(chain, name)
-        tables = concentration.tables(counts, x, minka, splitmix.seed(rng))
-        time = copies * concentration.time(totals, copies * x.sum() / len(x), minka, rng)
+        tables = count_tables(counts, x, minka, splitmix.seed(rng))
+        time = copies * total_time(totals, copies * x.sum() / len(x), minka, rng)
         # A parameter with its own value for each topic is one of the copies in the total.
         tables, time = (tables, time / copies) if prior.shape else (tables.sum(), time)
         if not minka:
@@ -80,9 +90,34 @@ def _dirichlet(chain: Chain, name: str) -> tuple[Array, Array, Array, int]:
     """A parameter's counts, its value for each of their columns, the totals, and the dimension."""
     counts, priors = chain.counts, chain.priors
     if name == "alpha":
-        return counts.n_dk, priors.alpha[0], counts.n_d.astype(np.int64), chain.n_topics
+        return counts.n_dk, priors.alpha[0], counts.n_d, chain.n_topics
     if name == "beta":
         return counts.n_kj, priors.beta[0], counts.n_k, int(counts.s.sum())
     background = chain.frequency[~counts.s]
     column = background.astype(np.int32)[:, None]
-    return column, priors.gamma, background.sum(keepdims=True), len(background)
+    return column, priors.gamma[0], background.sum(keepdims=True), len(background)
+
+
+@kernel
+def count_tables(counts: Array, x: Array, expected: bool, state: np.uint64) -> Array:
+    """The number of tables in each column of the counts, whose parameters are x."""
+    totals, occupied = np.zeros(len(x)), np.empty(len(x), np.uint32)
+    for r in range(len(counts)):
+        for place in range(list_occupied(counts[r], occupied)):
+            k, seated = occupied[place], 1.0
+            for i in range(1, counts[r, k]):
+                state += splitmix.STEP
+                u = splitmix.uniform(state)
+                seated += x[k] / (x[k] + i) if expected else u * (x[k] + i) < x[k]
+            totals[k] += seated
+    return totals
+
+
+def total_time(totals: Array, X: float, expected: bool, rng: np.random.Generator) -> float:
+    """The sum of -log Beta(X, n) over the rows' totals n."""
+    n = totals[totals > 0]
+    if expected:
+        return (digamma(X + n) - digamma(X)).sum()
+    # A Gamma(X) variate underflows for small X, so it is drawn as a logarithm.
+    log_small = np.log(rng.standard_gamma(X + 1, len(n))) - rng.standard_exponential(len(n)) / X
+    return np.logaddexp(0, np.log(rng.standard_gamma(n)) - log_small).sum()

@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numba import njit
 
-from custom_steps.fast import lanes
+from custom_steps.conditional import draw_label
+from custom_steps.fast import categorical, lanes
 from custom_steps.fast.lanes import WIDTH, pointer
-from custom_steps.kernels import categorical, gibbs
-from custom_steps.kernels.layout import FLOAT32_SAFE
+from custom_steps.layout import FLOAT32_SAFE
 from custom_steps.state import count_token, topic_totals
 from validation.exactness.model import Model, States
 
@@ -72,7 +72,7 @@ def test_the_direct_draw_never_gives_a_topic_of_zero_weight(possible, seed):
     B = topic_totals(chain.counts.s, chain.priors.beta)
     count_token(chain.counts, 0, 0, old, -1)
     for u in (0.0, 1 - 2**-53):
-        k = gibbs.draw_directly(chain.counts, chain.priors, B, 0, 0, 0, u, np.empty(n_topics))
+        k = draw_label(chain.counts, chain.priors, B, 0, 0, u, np.empty(n_topics))
         assert k in np.flatnonzero(possible)
 
 
@@ -81,7 +81,7 @@ def test_priors_whose_product_underflows_still_give_each_topic_its_share():
     chain = model.sampler(States(np.array([0, 1, 1]), np.ones(2), np.array([1, 1, 2]), {})).chain
     B = topic_totals(chain.counts.s, chain.priors.beta)
     count_token(chain.counts, 0, 0, 0, -1)
-    token = chain.counts, chain.priors, B, 0, 0, 0
-    assert [gibbs.draw_directly(*token, u, np.empty(2)) for u in (0.49, 0.51)] == [0, 1]
+    token = chain.counts, chain.priors, B, 0, 0
+    assert [draw_label(*token, u, np.empty(2)) for u in (0.49, 0.51)] == [0, 1]
     with pytest.raises(ValueError, match="beta has the wrong shape"):
         chain.set_parameters(beta=np.ones(3))

@@ -1,1 +1,0 @@
-"""The sampler's arithmetic, in NumPy and numba alone."""

@@ -1,0 +1,1 @@
+"""The moves, one a file. Each leaves the posterior invariant: see docs/exactness.md."""
