@@ -30,6 +30,8 @@ class Options:
     reset
         Whether tuning begins by resetting the selector, whatever the start: the commonest words
         go to the background and the rest come in. See `custom_steps.tuning`.
+    search
+        The effort of the search for good topics while tuning, or 0 for none.
     minka
         Optimise alpha, beta and gamma by Minka's fixed point while tuning, then hold them, instead
         of sampling them. By default, only with ``selection="paper"``.
@@ -44,6 +46,7 @@ class Options:
     visiting: float = 0.05
     start: str = "random"
     reset: bool = True
+    search: float = 1.0
     minka: bool | None = None
     merge_split: bool = True
     moves: Sequence[Callable[[Chain, np.random.Generator], None]] = ()
@@ -53,6 +56,8 @@ class Options:
         check_count("particles", self.particles)
         if not (isinstance(self.visiting, Real) and 0 < self.visiting <= 1):
             raise ValueError(f"visiting must be above 0 and at most 1, not {self.visiting!r}.")
+        if not (isinstance(self.search, Real) and 0 <= self.search < np.inf):
+            raise ValueError(f"search must be a number, 0 or more, not {self.search!r}.")
         if self.start not in STARTS:
             raise ValueError(f"start must be one of {STARTS}, not {self.start!r}.")
 

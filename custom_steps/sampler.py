@@ -17,6 +17,7 @@ from custom_steps.moves.hyperparameters import (
 )
 from custom_steps.moves.jump import jump
 from custom_steps.options import Options
+from custom_steps.state import Array
 from custom_steps.visits import Visits
 
 ROUND = 10  # the most sweeps between two rounds of the other updates
@@ -37,12 +38,20 @@ class Sampler:
         The prior of each hyperparameter to update, by name.
     as_printed
         Move s by equation 7 as the paper prints it, which is biased.
+    groups
+        A number for each topic. Those with equal numbers, by default all, are exchangeable.
     """
 
     def __init__(
-        self, chain: Chain, learned: Mapping[str, Prior], options: Options, as_printed: bool = False
+        self,
+        chain: Chain,
+        learned: Mapping[str, Prior],
+        options: Options,
+        as_printed: bool = False,
+        groups: Array | None = None,
     ) -> None:
         self.chain, self.learned, self.options = chain, learned, options
+        self.groups = np.zeros(chain.n_topics, int) if groups is None else groups
         self.minka = as_printed if options.minka is None else options.minka
         tau, lam = (
             (float(learned[name].a), float(learned[name].b)) if name in learned else (0.0, 0.0)

@@ -94,8 +94,8 @@ class VsLDAStep(BlockedStep):
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
         """Forget the last chain."""
         super().setup_chain(rng, tune, draws)
-        as_printed = self.parts.selection == "paper"
-        self.sampler = Sampler(self.chain, self.parts.learned, self.options, as_printed)
+        as_printed, groups = self.parts.selection == "paper", self.parts.topic_groups()
+        self.sampler = Sampler(self.chain, self.parts.learned, self.options, as_printed, groups)
         self.tune, self.n_tune, self.iteration = tune > 0, tune, 0
         self._position: list[Array] = []
         if self._chosen_by_pymc:
