@@ -8,7 +8,7 @@ from scipy.special import log_expit, logit
 
 from custom_steps import joint, layout
 from custom_steps.fast import lanes
-from custom_steps.state import Array, Counts, Priors, label_dtype
+from custom_steps.state import Array, Counts, Priors, Term, label_dtype
 
 
 class Chain:
@@ -43,7 +43,7 @@ class Chain:
         self.tokens = layout.sort_tokens(self.words, self.lengths, self.n_words, n_topics)
         self.frequency = np.diff(self.tokens.start)
         self.parameters: dict[str, Any] = {}
-        self._tables: dict[str, Any] = {}
+        self._tables: dict[str, Any] = {"term": Term(0, np.empty(0))}
 
     @property
     def n_dk(self) -> Array:
@@ -77,6 +77,11 @@ class Chain:
             logit_p = logit(self.parameters["lam"]) + self.parameters["logit_offset"]
             tables["logit_p"] = np.array(logit_p, float, ndmin=1)
         self.priors = Priors(**tables, clipped=self._alpha_clipped or self._beta_clipped)
+
+    def set_term(self, term: Term) -> None:
+        """Give the joint a term that depends on z, or give its parameters new values."""
+        self._tables["term"] = term
+        self.set_parameters()
 
     def _by_topic(self, name: str, prior: ArrayLike, rows: int) -> tuple[Array, Array, bool]:
         table = np.array(prior, float, order="C", ndmin=2)
@@ -136,7 +141,7 @@ class Chain:
         self.set_position(self.allowed(s), labels)
 
     def log_joint(self) -> float:
-        """The collapsed joint of w, z and s given the hyperparameters: equation 4."""
+        """The collapsed joint of w, z and s given the hyperparameters: equation 4, and any term."""
         signs = np.where(self.counts.s, 1.0, -1.0)
         selector = log_expit((signs * self.priors.logit_p)[self.free]).sum()
         return selector + joint.log_joint(self.tokens, self.counts, self.priors, self.lengths)

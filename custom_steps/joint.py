@@ -6,6 +6,7 @@ import numpy as np
 
 from custom_steps.jit import kernel
 from custom_steps.state import Array, Counts, Priors, Tokens, row, topic_totals
+from custom_steps.term import log_terms
 
 
 @kernel(allocates=False)
@@ -67,10 +68,11 @@ def log_background(tokens: Tokens, s: Array, gamma: Array) -> float:
 
 @kernel
 def log_joint(tokens: Tokens, counts: Counts, priors: Priors, lengths: Array) -> float:
-    """log p(w, z | s, hyperparameters): equation 4 without the prior of s."""
+    """log p(w, z | s, hyperparameters): equation 4 without the prior of s, and any term."""
     B = topic_totals(counts.s, priors.beta)
     return (
         log_topics(counts, priors.alpha, priors.beta, B, np.arange(len(B)))
         + log_documents(counts, priors, lengths)
         + log_background(tokens, counts.s, priors.gamma)
+        + log_terms(priors.term, counts)
     )

@@ -36,8 +36,15 @@ class Counts(NamedTuple):
     n_k: Array  # (K,)
 
 
+class Term(NamedTuple):
+    """A factor of the joint for each document, which depends on its topic counts."""
+
+    address: int  # of a C function with `custom_steps.term.SIGNATURE`, or 0 for no term
+    parameters: Array  # what that function reads, besides the counts
+
+
 class Priors(NamedTuple):
-    """The hyperparameters. An array with one row serves every document, or every word."""
+    """The hyperparameters, and any term. An array with one row serves every document, or word."""
 
     alpha: Array  # (D or 1, K)
     alpha_sum: Array  # (D or 1,)
@@ -48,6 +55,7 @@ class Priors(NamedTuple):
     alpha32: Array  # alpha and beta as padded float32 tables, clipped to a safe range
     beta32: Array
     clipped: bool  # whether that changed any of them
+    term: Term
 
 
 def label_dtype(n_topics: int) -> np.dtype[Any]:

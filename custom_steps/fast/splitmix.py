@@ -22,14 +22,9 @@ def uniform(state: np.uint64) -> float:
     return np.int64(mix(state) >> np.uint64(11)) * 2.0**-53
 
 
-def seed(rng: np.random.Generator) -> np.uint64:
-    """A state from which to start."""
-    return rng.integers(2**64, dtype=np.uint64)
-
-
 def stream(rng: np.random.Generator) -> Array:
     """A state that `random` advances in place. Passing ``rng`` itself to a kernel is slow."""
-    return np.array([seed(rng)])
+    return rng.bit_generator.random_raw(1)
 
 
 @kernel(inline="always")

@@ -17,6 +17,7 @@ from custom_steps.fast.batches import BATCH, DOC, FIELDS, TOKEN, WORD, Batches
 from custom_steps.fast.lanes import WIDTH, Row, advance, load, pointer, splat, store
 from custom_steps.jit import kernel
 from custom_steps.state import Array, Counts, Priors, Tokens, topic_totals
+from custom_steps.term import accepts_label, by_document
 
 PLANNED = 1_000_000  # tokens, up to which one plan serves all the sweeps of a call
 STRIDE = BATCH * WIDTH  # a batch's running sums are interleaved
@@ -36,6 +37,7 @@ class Work(NamedTuple):
     batch: Array  # (3, BATCH) each token's old topic, proposed place, and random bits
     stale: Array  # (2 BATCH,) topics whose floor has become too low, or too high
     direct: Array  # (K,) the weights of a direct draw
+    terms: Array  # for `accepts_label`
 
 
 @kernel(inline="always")
@@ -129,6 +131,10 @@ def _accept(
             d, j = np.int64(entry[DOC]), np.int64(entry[WORD])
             state += splitmix.STEP
             new = draw_label(counts, priors, B, d, j, splitmix.uniform(state), work.direct)
+        if priors.term.address and new != old:
+            state += splitmix.STEP
+            d, uniform = np.int64(entry[DOC]), splitmix.uniform(state)
+            new = new if accepts_label(priors.term, counts, work.terms, d, new, uniform) else old
         counts.z[entry[TOKEN]] = new
         _count(counts, entry, new, 1)
         n_k[new] += 1
@@ -192,6 +198,7 @@ def _sweep(
         batch=np.empty(3 * BATCH, np.int64),
         stale=np.empty(2 * BATCH, np.int64),
         direct=np.empty(n_topics),
+        terms=by_document(priors.term, counts),
     )
     n, n_blocks = counts.n_k.sum(), len(tokens.blocks) - 1
     together = n_blocks if n <= planned else 1

@@ -75,7 +75,7 @@ def update_concentrations(
             continue
         prior = priors[name]
         counts, x, totals, copies = _dirichlet(chain, name)
-        tables = count_tables(counts, x, minka, splitmix.seed(rng))
+        tables = count_tables(counts, x, minka, splitmix.stream(rng)[0])
         time = copies * total_time(totals, copies * x.sum() / len(x), minka, rng)
         # A parameter with its own value for each topic is one of the copies in the total.
         tables, time = (tables, time / copies) if prior.shape else (tables.sum(), time)
@@ -116,8 +116,8 @@ def count_tables(counts: Array, x: Array, expected: bool, state: np.uint64) -> A
 def total_time(totals: Array, X: float, expected: bool, rng: np.random.Generator) -> float:
     """The sum of -log Beta(X, n) over the rows' totals n."""
     n = totals[totals > 0]
-    if expected:
+    if expected or not len(n):
         return (digamma(X + n) - digamma(X)).sum()
-    # A Gamma(X) variate underflows for small X, so it is drawn as a logarithm.
-    log_small = np.log(rng.standard_gamma(X + 1, len(n))) - rng.standard_exponential(len(n)) / X
-    return np.logaddexp(0, np.log(rng.standard_gamma(n)) - log_small).sum()
+    # Beta(X, n) underflows for small X, but is the product of Beta(X, 1) and Beta(X + 1, n - 1).
+    odds = rng.standard_gamma(n - 1.0) / rng.standard_gamma(X + 1, len(n))
+    return rng.standard_gamma(len(n)) / X + np.log1p(odds).sum()

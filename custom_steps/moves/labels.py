@@ -6,16 +6,19 @@ from custom_steps.conditional import draw_label
 from custom_steps.fast.splitmix import random
 from custom_steps.jit import kernel
 from custom_steps.state import Array, Counts, Priors, Tokens, count_token, topic_totals
+from custom_steps.term import accepts_label, by_document
 
 
 @kernel
 def sweep(tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, stream: Array) -> None:
     """Redraw the label of every informative token by equation 5, ``sweeps`` times.
 
+    Under a term that depends on z, equation 5 proposes the label and the term may refuse it.
     This serves any priors. `custom_steps.fast.sweep` does the same for those that float32 holds.
     """
     B = topic_totals(counts.s, priors.beta)
-    running = np.empty(len(B))
+    running, term = np.empty(len(B)), priors.term
+    terms = by_document(term, counts)
     for _ in range(sweeps):
         for j in range(len(counts.s)):
             if not counts.s[j]:
@@ -24,5 +27,7 @@ def sweep(tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, stream: A
                 d, old = np.int64(tokens.doc[i]), counts.z[i]
                 count_token(counts, d, j, old, -1)
                 new = draw_label(counts, priors, B, d, j, random(stream), running)
+                if term.address and new != old:
+                    new = new if accepts_label(term, counts, terms, d, new, random(stream)) else old
                 count_token(counts, d, j, new, 1)
                 counts.z[i] = new

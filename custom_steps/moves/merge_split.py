@@ -26,6 +26,7 @@ from custom_steps.fast.splitmix import random
 from custom_steps.jit import kernel
 from custom_steps.joint import log_topics
 from custom_steps.state import TINY, Array, Counts, Priors, Tokens, count_token, topic_totals
+from custom_steps.term import log_terms
 
 
 @kernel
@@ -53,10 +54,10 @@ def update(
         log_ratio -= allocate(
             splitting, new, False, a, c, new_alpha, beta, B, len(counts.s), stream
         )
-        log_ratio -= log_topics(counts, alpha, beta, B, topics)
+        log_ratio -= log_topics(counts, alpha, beta, B, topics) + log_terms(priors.term, counts)
         _relabel(counts, merging, np.full_like(old, b))
         _relabel(counts, splitting, new)
-        log_ratio += log_topics(counts, new_alpha, beta, B, topics)
+        log_ratio += log_topics(counts, new_alpha, beta, B, topics) + log_terms(priors.term, counts)
 
         threshold = np.log(random(stream))
         if threshold < log_ratio:  # rho' is under 1, so it is found only if it matters
@@ -97,6 +98,7 @@ def _log_prior(alpha: Array, prior: Array) -> float:
 def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
     for t in range(len(pool)):
         i, j, d = pool[t, TOKEN], pool[t, WORD], pool[t, DOC]
-        count_token(counts, d, j, counts.z[i], -1)
-        counts.z[i] = labels[t]
-        count_token(counts, d, j, counts.z[i], 1)
+        if counts.z[i] != labels[t]:
+            count_token(counts, d, j, counts.z[i], -1)
+            count_token(counts, d, j, labels[t], 1)
+            counts.z[i] = labels[t]

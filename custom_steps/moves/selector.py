@@ -29,6 +29,7 @@ from custom_steps.state import (
     row,
     topic_totals,
 )
+from custom_steps.term import log_terms_with_word
 
 
 class Settings(NamedTuple):
@@ -68,7 +69,8 @@ def flip(
     for u in range(how.particles):
         replay = was_on and u == 0
         log_q = forecast.propose(docs, work.labels, replay, counts, priors, j, work.q, stream)
-        log_p = log_labels(docs, work.labels, counts, priors, work.B_on, j)
+        log_p = log_terms_with_word(priors.term, tokens, counts, j)
+        log_p += log_labels(docs, work.labels, counts, priors, work.B_on, j)
         log_weight = log_p if how.as_printed else log_p - log_q
         log_sum = np.logaddexp(log_sum, log_weight)
         if not was_on and (u == 0 or random(stream) < exp(log_weight - log_sum)):
@@ -76,6 +78,7 @@ def flip(
                 counts.z[work.order[t]] = work.labels[t]
 
     log_odds = log_ratio(docs, counts, priors, how, work, j, log_sum - log(how.particles))
+    log_odds -= log_terms_with_word(priors.term, tokens, counts, j)  # their share of L0
     log_acceptance = -log_odds if was_on else log_odds
     if log(random(stream)) < log_acceptance:
         counts.s[j] = not was_on

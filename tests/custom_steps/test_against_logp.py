@@ -26,7 +26,9 @@ def simulated(model):
     return simulate(model, 1, np.random.default_rng(1)).take(0)
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if not CASES[name].model.learned])
+@pytest.mark.parametrize(
+    "name", [name for name, (x, _) in CASES.items() if not (x.learned or x.response)]
+)
 def test_the_oracle_and_the_chain_have_the_log_joint_of_pymc(name):
     model, words = CASES[name]
     states = run(CASES[name], 30, np.random.default_rng(1))

@@ -6,8 +6,8 @@ from validation.exactness.bugs import planted
 
 
 def test_a_planted_bug_reaches_the_kernels_that_call_it_and_then_leaves():
-    with planted("Topics' normalisers dropped from a flip"):
-        assert first_failure("Ratios") == "selector"
+    with planted("Response left out of the move of s"):
+        assert first_failure("Enumeration") == "normal"
     assert first_failure("Ratios") is None
 
 

@@ -24,7 +24,7 @@ def _rng() -> np.random.Generator:
 
 
 def _enumeration(as_printed: bool) -> Trials:
-    for name in ("four words", GENERAL, "forced words"):
+    for name in ("four words", GENERAL, "forced words", "normal", "bernoulli"):
         draws = enumeration.run(CASES[name], 3000, _rng(), as_printed=as_printed)
         yield name, enumeration.compare(CASES[name], draws).passed
     case = CASES["four words"]
@@ -47,12 +47,15 @@ def _conditional(as_printed: bool) -> Trials:
 
 
 def _ratios(as_printed: bool) -> Trials:
-    model, words = CASES[GENERAL]
+    (model, words), supervised = CASES[GENERAL], CASES["normal"].model
     state = States(words, np.ones(4, bool), np.array([1, 2, 3, 1, 2, 3]), {})
     density = partial(oracle.log_joint, model)
     errors = {
         "selector": conditionals.selector_error(model, state, 0, density, as_printed),
         "split": conditionals.split_error(model, state, 1, 2, density),
+        "selector with a response": conditionals.selector_error(
+            supervised, state, 0, partial(oracle.log_joint, supervised), as_printed
+        ),
     }
     yield from ((name, error < conditionals.RATIO_TOLERANCE) for name, error in errors.items())
 

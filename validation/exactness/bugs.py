@@ -10,7 +10,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from custom_steps import joint
+from custom_steps import joint, term
 from custom_steps.fast import allocation, batches, categorical, forecast, stirling, sweep
 from custom_steps.moves import hyperparameters, jump, merge_split
 
@@ -132,6 +132,21 @@ def _(right: Function) -> Function:
 @_bug("Choice of word dropped from the jump", jump.log_proposal_ratio)
 def _(right: Function) -> Function:
     return lambda many, lone, chances: right(many, lone, np.ones_like(chances))
+
+
+@_bug("Response left out of the sweep", term.accepts_label)
+def _(right: Function) -> Function:
+    return lambda *x: True
+
+
+@_bug("Response left out of the move of s", term.log_terms_with_word)
+def _(right: Function) -> Function:
+    return lambda *x: 0.0
+
+
+@_bug("Response left out of merge-split and the jump", term.log_terms)
+def _(right: Function) -> Function:
+    return lambda *x: 0.0
 
 
 @_bug("Table counts off by one customer", hyperparameters.count_tables)

@@ -9,6 +9,7 @@ from custom_steps.sampler import JUMPS
 from custom_steps.state import Array
 from validation.exactness import oracle
 from validation.exactness.model import Model, Prior, States, position
+from validation.exactness.responses import Response
 from validation.exactness.statistics import Verdict, indicators, judge, summaries
 from validation.exactness.updates import draw_with_more_merges
 
@@ -34,6 +35,7 @@ _FLAT = Prior(1.0, 1.0)
 _SIX = [[0, 0, 1], [1, 2], [0]]
 _ALPHA_DK = np.array([[2.0, 0.2, 0.5], [0.1, 1.0, 0.4], [0.3, 0.3, 1.5]])
 _BETA_KJ = np.array([[2.0, 0.1, 0.3, 0.5], [0.1, 1.5, 0.2, 0.1], [0.4, 0.2, 1.0, 2.0]])
+_EFFECTS = np.array([-3.0, 0.5, 4])
 
 GENERAL = "alpha_dk, beta_kj, gamma_j, tau_d, p_j"
 CASES = {
@@ -58,6 +60,10 @@ CASES = {
         _SIX, 4, 2, alpha=Prior(1.0, 1.0, (2,)), beta=Prior(1.0, 3.0), gamma=Prior(2.0, 2.0),
         tau=_FLAT, lam=_FLAT,
     ),
+    **{
+        name: case(_SIX, 4, 3, response=Response(name == "normal", _EFFECTS, np.array(y)))
+        for name, y in {"normal": [2.0, -1.5, np.nan], "bernoulli": [1, 0, 1]}.items()
+    },
 }  # fmt: skip
 
 

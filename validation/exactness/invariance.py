@@ -15,6 +15,7 @@ from scipy import stats
 from custom_steps.state import Array
 from validation.exactness import oracle
 from validation.exactness.model import ROLES, Model, Prior, States, position
+from validation.exactness.responses import Response
 from validation.exactness.simulator import draw_words, simulate
 from validation.exactness.statistics import Verdict, indicators, judge, summaries
 from validation.exactness.updates import UPDATES, Update
@@ -28,6 +29,8 @@ _LEARNED = Model(
     [5, 0, 7, 3, 6], 6, 3, alpha=Prior(2.0, 3.0, (3,)), beta=Prior(2.0, 4.0),
     gamma=Prior(2.0, 2.0), tau=Prior(3.0, 2.0), lam=Prior(2.0, 1.5), forced_words={5: 1},
 )  # fmt: skip
+_EFFECTS, _GIVEN = np.array([-4.0, 1, 5]), np.array([0, 0, 0, np.nan, 0])
+_SUPERVISED = replace(_LEARNED, forced_words={}, response=Response(True, _EFFECTS, _GIVEN))
 _LARGE = Model([40] * 15, 20, 3, alpha=0.7, beta=0.5, tau=0.9, lam=0.7)
 
 MODELS = {
@@ -36,6 +39,8 @@ MODELS = {
     "unequal priors": replace(
         _LEARNED, alpha=Prior(np.array([1.0, 2, 5]), np.array([4.0, 1, 8]), (3,))
     ),
+    "normal": _SUPERVISED,
+    "bernoulli": replace(_SUPERVISED, response=Response(False, _EFFECTS, _GIVEN)),
     # Short documents that share their few words, so that a batch could hold a word many times.
     "few words": Model([1] * 16, 3, 3, beta=0.05, tau=0.9, lam=0.7),
     "general": Model(
@@ -46,6 +51,7 @@ MODELS = {
     "diffuse": Model([400], 600, 6, alpha=0.3, beta=5.0, tau=0.95, lam=0.9),
     # Topics of hundreds of tokens, where nearly every draw takes the vectorised path.
     "large": _LARGE,
+    "large, normal": replace(_LARGE, response=Response(True, 5 * _EFFECTS, np.zeros(15))),
     "20 topics": replace(
         _LARGE, lengths=[100] * 30, n_words=30, n_topics=20,
         alpha=_uneven(0.1, 0.6, 30, 20), beta=_uneven(0.1, 0.6, 20, 30),
@@ -61,12 +67,19 @@ _SMALL = [
     ("unequal priors", "merge_split"),
     ("few words", "sweep"),
 ]
-GEWEKE = [*((model, update, 200) for model, update in _SMALL), ("diffuse", "merge_split", 100)]
+GEWEKE = [
+    *((model, update, 200) for model, update in _SMALL),
+    ("diffuse", "merge_split", 100),
+    *((model, "draw", 200) for model in ("normal", "bernoulli")),
+]
 GANDY_SCOTT = [
     *((model, update, 500) for model, update in _SMALL),
     ("diffuse", "merge_split", 200),
     ("large", "sweep", 500),
     ("large", "draw", 200),
+    *(("normal", update, 300) for update in ("sweep", "general sweep", *_FLIPS)),
+    ("bernoulli", "draw", 300),
+    ("large, normal", "sweep", 100),
     ("20 topics", "sweep", 100),
     ("20 topics", "draw", 100),
 ]
@@ -113,8 +126,10 @@ def _measure(model: Model, states: States) -> dict[str, Array]:
         f"factor with {role}": oracle.log_factor(model, counts, role, states.values)
         for role in ROLES
     }
+    factors["response"] = oracle.log_response(model, counts, states.values)
     found = {**factors, "log joint": np.sum(list(factors.values()), axis=0)}
-    for role, x in states.values.items():
+    for role in model.learned:
+        x = states.values[role]
         found |= {f"{role}[{k}]": column for k, column in enumerate(x.reshape(len(x), -1).T)}
     return found | summaries(counts) | indicators(model, states, 3)
 

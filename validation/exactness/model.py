@@ -11,6 +11,7 @@ from custom_steps.chain import Chain
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
 from custom_steps.state import Array
+from validation.exactness.responses import Response
 
 ROLES = ("alpha", "beta", "gamma", "tau", "lam")
 
@@ -24,7 +25,10 @@ class Prior(NamedTuple):
 
 
 class States(NamedTuple):
-    """R states: words and labels (R, N), selectors (R, V), and the learned hyperparameters."""
+    """R states: words and labels (R, N), selectors (R, V), and more values by name.
+
+    Those are the learned hyperparameters, and any simulated responses "y".
+    """
 
     w: Array
     s: Array
@@ -58,6 +62,7 @@ class Model:
     lam: Any = 0.5
     logit_offset: Any = 0.0
     forced_words: Mapping[int, int] = field(default_factory=dict)
+    response: Response | None = None
 
     @property
     def forced(self) -> Array:
@@ -92,6 +97,8 @@ class Model:
         chain = Chain(state.w, np.array(self.lengths), self.forced, self.n_topics)
         fixed = {role: getattr(self, role) for role in (*ROLES, "logit_offset")}
         chain.set_parameters(**{**fixed, **state.values})
+        if self.response:
+            chain.set_term(self.response.term(state.values.get("y", self.response.y)))
         chain.set_position(state.s, state.z)
         return Sampler(chain, self.learned, Options(**options), as_printed)
 
@@ -99,5 +106,5 @@ class Model:
 def position(sampler: Sampler) -> States:
     """The single state that a sampler is at."""
     chain = sampler.chain
-    values = {role: chain.parameters[role] for role in sampler.learned}
+    values = {name: x for name, x in chain.parameters.items() if name in (*sampler.learned, "y")}
     return States(chain.words, chain.counts.s.copy(), chain.labels(), values)

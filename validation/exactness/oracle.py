@@ -61,10 +61,19 @@ def log_factor(model: Model, counts: Recount, role: str, values: Mapping[str, Ar
     return log_expit(np.where(s, log_odds, -log_odds))[:, model.forced < 0].sum(-1)
 
 
+def log_response(model: Model, counts: Recount, values: Mapping[str, Array]) -> Array:
+    """The log density of any responses."""
+    if model.response is None:
+        return np.zeros(len(counts.s))
+    y = values.get("y", model.response.y)
+    return model.response.log_density(counts.by_document[..., 1:], y)
+
+
 def log_joint(model: Model, states: States) -> Array:
     """log p(w, z, s | the states' hyperparameters)."""
     counts = recount(model, states)
-    return np.sum([log_factor(model, counts, role, states.values) for role in ROLES], axis=0)
+    factors = [log_factor(model, counts, role, states.values) for role in ROLES]
+    return np.sum(factors, axis=0) + log_response(model, counts, states.values)
 
 
 def quadrature(model: Model, role: str, nodes: int) -> tuple[Array, Array]:
@@ -83,7 +92,8 @@ def quadrature(model: Model, role: str, nodes: int) -> tuple[Array, Array]:
 
 def log_marginal(model: Model, states: States, nodes: int = 24) -> Array:
     """log p(w, z, s), with every learned hyperparameter integrated out."""
-    counts, total = recount(model, states), np.zeros(len(states.z))
+    counts = recount(model, states)
+    total = log_response(model, counts, {})
     for role in ROLES:
         if role in model.learned:
             values, weights = quadrature(model, role, nodes)

@@ -5,6 +5,7 @@ from scipy.special import expit, logit
 
 from custom_steps.state import Array
 from validation.exactness.model import Model, States
+from validation.exactness.oracle import recount
 
 
 def _categorical(concentration: Array, rows: Array, rng: np.random.Generator) -> Array:
@@ -18,7 +19,10 @@ def _categorical(concentration: Array, rows: Array, rng: np.random.Generator) ->
 
 
 def draw_words(model: Model, states: States, rng: np.random.Generator) -> States:
-    """The same states with fresh words, given s, z and the hyperparameters."""
+    """The same states with fresh words and responses, given s, z and the hyperparameters."""
+    if model.response:
+        y = model.response.draw(recount(model, states).by_document[..., 1:], rng)
+        states = states._replace(values={**states.values, "y": y})
     s = states.s[:, None]
     background = model.table("gamma", states.values)[:, None] * ~s
     classes = np.concatenate([background, model.table("beta", states.values) * s], axis=1)
