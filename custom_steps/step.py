@@ -19,7 +19,7 @@ from custom_steps.compiling import compile_kernels
 from custom_steps.limits import check_memory, warn_of_large_trace
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
-from custom_steps.state import Array
+from custom_steps.state import Array, Term
 from custom_steps.visits import Visits
 
 _COLUMNS = {"log_joint": ("Log joint", ",.0f"), "informative_words": ("Informative", ",")}
@@ -129,6 +129,8 @@ class VsLDAStep(BlockedStep):
         values = parts.parameters(point)
         moving = (parts.varying | parts.learned.keys()) if self._position else values.keys()
         chain.set_parameters(**{role: values[role] for role in moving})
+        if parts.term:
+            chain.set_term(Term(parts.term.address, parts.term.parameters(point)))
         position = [point[parts.s_name] if parts.s_name else parts.forced, point[parts.z_name]]
         if self.iteration == 0 and start != "point":
             chance = {"random": 0.5, "informative": 1.0, "background": 0.0}[start]

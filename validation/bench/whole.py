@@ -55,7 +55,9 @@ def _point(
         fit, seconds = timed_fit(train, N_TOPICS, random_seed=seed, **run)
         return seconds, fit.heldout(test).per_token
     trained = peers.PEERS[name](train, peers.Settings(N_TOPICS, sweeps, optimise=True, seed=seed))
-    score = vs.score_topics(trained.topics, trained.alpha, test, vocabulary=test.vocabulary)
+    score = vs.score_topics(
+        trained.topics, trained.alpha, test, vocabulary=test.vocabulary, seen=train
+    )
     return trained.seconds, score.per_token
 
 
