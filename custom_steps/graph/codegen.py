@@ -130,10 +130,8 @@ class Program:
             return self._element(x, [index[axis] for axis in range(len(shape))])
         logical = isinstance(op, ps.AND | ps.OR)
         start = {ps.maximum: -np.inf, ps.minimum: np.inf}.get(op, getattr(op, "identity", 0))
-        dtype, i = (
-            "bool" if logical else "float64",
-            _Symbol(next(self._names), _Scope(scope.depth + 1)),
-        )
+        dtype = "bool" if logical else "float64"
+        i = _Symbol(next(self._names), _Scope(scope.depth + 1))
         element = self._reduce(op, x, index | {axis: i}, i.scope)
         result = self._assign(_literal(start, dtype), scope)
         step = self._call(op, [dtype] * 2, [result.code, f"np.{dtype}({element.code})"])

@@ -22,8 +22,7 @@ from custom_steps.graph.codegen import Program
 from custom_steps.graph.expressions import interpret, made_by
 from custom_steps.graph.ops import CountsOp
 from custom_steps.graph.separation import Unsupported, reads, summands, trace_documents
-
-_SIGNATURE = "float64(int64, CPointer(int32), CPointer(float64))"
+from custom_steps.term import SIGNATURE
 
 
 def counts_in(expressions: list[Variable]) -> list[Variable]:
@@ -80,7 +79,7 @@ class Term:
         names = {f"op{i}": function for i, (function, _) in enumerate(scalars)}
         names |= {"np": np, "__name__": __name__}
         function = compile_numba_function_src(self.source, "log_term", names, cache_key=key)
-        return numba.cfunc(_SIGNATURE, cache=all(key for _, key in scalars))(function)
+        return numba.cfunc(SIGNATURE, cache=all(key for _, key in scalars))(function)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "function"}
@@ -95,4 +94,4 @@ def _evaluate(variables: list[Any], point: Mapping[str, np.ndarray]) -> dict[Var
     names, function = interpret(variables)
     with np.errstate(all="ignore"):
         values = function(*(point[name] for name in names))
-    return {x: np.asarray(value) for x, value in zip(variables, values, strict=True)}
+    return dict(zip(variables, values, strict=True))

@@ -14,6 +14,7 @@ from custom_steps.graph.checks import check_lengths
 from custom_steps.graph.expressions import made_by, random_parents
 from custom_steps.graph.parameters import Parameters
 from custom_steps.graph.priors import learnable
+from custom_steps.state import label_dtype
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.model.arguments import as_data, as_parameter, check_n_topics, data_of, forced_words
 from vslda_ppl.model.density_op import DocumentCounts
@@ -130,7 +131,7 @@ class Labels(Discrete):
             as_data(lengths, "int64"),
             pt.constant(n_topics, dtype="int64"),
         ]
-        return make_variable(LabelsRV, inputs, dtype=np.min_scalar_type(n_topics).name)
+        return make_variable(LabelsRV, inputs, dtype=label_dtype(n_topics).name)
 
 
 class Words(Discrete):

@@ -37,11 +37,16 @@ def wide(x):
     return x.shares @ pm.Normal("matrix", dims=("topic", "word"))
 
 
+def repeated(x):
+    rows = x.counts[[4, 0, 4, 2, 0]]
+    pm.Poisson("y", pt.exp(rows @ x.effect / pt.maximum(rows.sum(axis=1), 1)), observed=Y)
+
+
 TERMS = {
     "normal": lambda x: pm.Normal("y", x.mean, pm.HalfNormal("sigma"), observed=Y),
     "masked": lambda x: pm.Bernoulli("y", logit_p=200 * x.mean[Y < 2], observed=Y[Y < 2]),
-    "imputed": lambda x: pm.Normal("y", x.mean, observed=np.ma.masked_equal(Y / 2, 0)),
-    "repeated": lambda x: pm.Poisson("y", pt.exp(x.counts[[4, 0, 4, 2, 0]] @ x.effect), observed=Y),
+    "imputed": lambda x: pm.Normal("y", x.mean, observed=np.where(Y, Y, np.nan)),
+    "repeated": repeated,
     "categorical": lambda x: pm.Categorical("y", logit_p=wide(x), observed=Y),
     "ordinal": lambda x: pm.OrderedLogistic("y", x.mean, np.array([-1, 0.5]), observed=Y),
     "potentials": lambda x: (
