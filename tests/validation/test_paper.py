@@ -29,7 +29,7 @@ def test_the_quick_study_runs_whole_and_in_part(tmp_path, capsys):
     assert all(f"(images/{name})" in text for name in images)
 
     lost = work / "NIPS-printed-k50-run2.npz"
-    before = Folder(work).read(lost.stem)
+    before = Folder(work).record(lost.stem)
     shutil.move(lost, tmp_path)
     assert command.main(["summarise", *arguments]) == 1
     text = page.text(Results.read(work / command.RESULTS))
@@ -37,7 +37,7 @@ def test_the_quick_study_runs_whole_and_in_part(tmp_path, capsys):
 
     assert command.main(["fit", *arguments]) == 0
     assert "\n1 of " in capsys.readouterr().out
-    np.testing.assert_array_equal(Folder(work).read(lost.stem)["topics"], before["topics"])
+    np.testing.assert_array_equal(Folder(work).record(lost.stem)["topics"], before["topics"])
 
 
 def test_a_failed_job_fails_the_study_and_is_tried_again(tmp_path, monkeypatch, capsys):
@@ -52,14 +52,14 @@ def test_a_failed_job_fails_the_study_and_is_tried_again(tmp_path, monkeypatch, 
 
 def test_a_folder_refuses_another_study(tmp_path):
     folder, protocol = Folder(tmp_path / "work"), Protocol(**QUICK)
-    folder.claim(protocol, {"NIPS": "a"})
+    folder.claim_for(protocol, {"NIPS": "a"})
     assert folder.protocol() == protocol
     with pytest.raises(SystemExit, match="differs in: runs, topics"):
-        folder.claim(Protocol(), {"NIPS": "a"})
+        folder.claim_for(Protocol(), {"NIPS": "a"})
     with pytest.raises(SystemExit, match="differs in: corpora"):
-        folder.claim(protocol, {"NIPS": "b"})
+        folder.claim_for(protocol, {"NIPS": "b"})
     with pytest.raises(SystemExit, match="other files"):
-        Folder(tmp_path).claim(protocol, {})
+        Folder(tmp_path).claim_for(protocol, {})
     with pytest.raises(SystemExit, match="holds a trial"):
         command.main(["summarise", "--work", str(folder.path)])
 

@@ -5,6 +5,7 @@ import signal
 import sys
 from functools import partial
 
+import numpy as np
 import pandas as pd
 import psutil
 import pymc as pm
@@ -15,8 +16,7 @@ from distributed import Client, LocalCluster, get_task_stream
 import vslda_ppl as vs
 from tests.command_line import SHORT, vslda, write_texts
 from validation import sbc
-from vslda_ppl import cluster
-from vslda_ppl.sampling.records import Records, iterations
+from vslda_ppl import cluster, workers
 
 CORPUS = vs.paper_corpus(0, n_documents=30).corpus
 RUN = {"chains": 3, "cores": 1, "tune": 4, "draws": 4, "sweeps": 2, "random_seed": 5}
@@ -29,8 +29,8 @@ LOOPBACK |= {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}  # else i
 def client():
     """One daemonic process with two threads. Its nanny replaces it when it dies."""
     with (
-        LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as workers,
-        Client(workers, set_as_default=False) as client,
+        LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as local,
+        Client(local, set_as_default=False) as client,
     ):
         yield client
 
@@ -99,7 +99,7 @@ def test_the_caller_saves_checkpoints_and_sends_them_out_again(
     failing = witness(tmp_path / "first", 14, partial(divmod, 1, 0))
     with pytest.raises(ZeroDivisionError):
         fit(cluster=client, checkpoint="run", checkpoint_seconds=0, moves=[failing])
-    saved = sum(iterations(Records(tmp_path / "run").read(chain)) for chain in range(3))
+    saved = sum(np.load(file)["iterations"] for file in tmp_path.glob("run/chain-*.npz"))
     assert 0 < saved < 24
     resumed = vs.resume("run", cluster=client, moves=[witness(tmp_path / "second")], **QUIET)
     assert len(pids(tmp_path / "second")) == 24 - saved
@@ -154,11 +154,10 @@ def test_a_lost_scheduler_is_named():
         LocalCluster(n_workers=0, **LOOPBACK) as empty,
         pytest.raises(ConnectionError, match="scheduler was lost"),
         pytest.warns(UserWarning, match="no workers"),
-        cluster.pool_on(empty, lambda: abs) as pool,
+        workers.running(lambda: abs, [1], cluster=empty) as results,
     ):
-        pool.submit(1)
         empty.close()
-        list(pool)
+        list(results)
 
 
 @pytest.mark.parametrize("wrong", ["", 4, True])

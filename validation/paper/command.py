@@ -44,7 +44,7 @@ def _run_steps(options: Options, folder: Folder) -> dict[str, bool]:
         protocol = Protocol(seed=options.seed, **(plan.QUICK if options.quick else {}))
         jobs = [j for j in protocol.jobs() if j.model in options.models and j.run <= options.runs]
         run_jobs(jobs, protocol, options.data, folder, options.cores)
-        checks["every job asked for has finished"] = all(folder.has(job.name) for job in jobs)
+        checks["every job asked for has finished"] = all(folder.done(job.name) for job in jobs)
     out, results = options.out or (folder.path if options.quick else ROOT), None
     if "summarise" in options.parts:
         if folder.protocol().trial_documents and out == ROOT:

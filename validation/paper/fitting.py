@@ -56,7 +56,9 @@ def left_to_right(fit: vs.Fit, test: Corpus, seed: int) -> np.ndarray:
 
 
 def _scores(fit: vs.Fit, test: Corpus, seed: int, **options: Any) -> np.ndarray:
-    return fit.heldout(test, random_seed=seed, **options).documents["log_likelihood"].to_numpy()
+    """The paper's protocol, in which words that training never saw count too."""
+    scores = fit.heldout(test, random_seed=seed, unseen=True, **options)
+    return scores.documents["log_likelihood"].to_numpy()
 
 
 def _fit(job: Job, protocol: Protocol, corpus: Corpus, **lengths: int) -> vs.Fit:

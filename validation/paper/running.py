@@ -2,22 +2,20 @@
 
 import platform
 import re
-import signal
-import sys
 import traceback
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from time import process_time
 
-import joblib
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from validation.paper import fitting, sources
 from validation.paper.folder import Folder
 from validation.paper.protocol import Job, Protocol
+from vslda_ppl import workers
 
 
 def run_jobs(
@@ -25,14 +23,14 @@ def run_jobs(
 ) -> None:
     """Do those of the jobs that have no record. One that fails is printed, and leaves none."""
     splits = {name: sources.load(name, protocol, data) for name in sources.NAMES}
-    folder.claim(protocol, {name: split.digest() for name, split in splits.items()})
+    folder.claim_for(protocol, {name: split.digest() for name, split in splits.items()})
     for name, split in splits.items():
-        folder.write(name, fitting.describe(split))
-    left = [job for job in jobs if not folder.has(job.name)]
+        folder.write(f"{name}.npz", fitting.describe(split))
+    left = [job for job in jobs if not folder.done(job.name)]
     print(f"{len(left)} of {len(jobs)} jobs to do, in {folder.path}", flush=True)
-    parallel = joblib.Parallel(cores, return_as="generator_unordered", batch_size=1)
-    with _exit_on_termination():
-        reports = parallel(joblib.delayed(_attempt)(job, protocol, data, folder) for job in left)
+    attempt = partial(_attempt, protocol=protocol, data=data, folder=folder)
+    # Not forks: the OpenMP that scikit-learn uses can hang in one.
+    with workers.running(lambda: attempt, left, cores, mp_ctx="spawn") as reports:
         for number, report in enumerate(reports, 1):
             print(f"{number}/{len(left)}  {report}", flush=True)
 
@@ -46,7 +44,7 @@ def _attempt(job: Job, protocol: Protocol, data: Path | None, folder: Folder) ->
     except Exception:
         return f"{job.name} failed:\n{traceback.format_exc()}"
     seconds = process_time() - start
-    folder.write(job.name, record | {"cpu_seconds": seconds, "processor": _processor()})
+    folder.write(f"{job.name}.npz", record | {"cpu_seconds": seconds, "processor": _processor()})
     return f"{job.name}  {seconds:.1f} s"
 
 
@@ -54,13 +52,3 @@ def _processor() -> str:
     listing = Path("/proc/cpuinfo")
     named = listing.exists() and re.search(r"model name\s*: (.+)", listing.read_text("utf-8"))
     return named[1] if named else platform.processor() or platform.machine()
-
-
-@contextmanager
-def _exit_on_termination() -> Iterator[None]:
-    """Turn `kill` into an exception, so that joblib stops its workers too."""
-    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

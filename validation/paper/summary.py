@@ -23,13 +23,13 @@ STATISTICS = ("freq", "df", "ctf_idf")
 def summarise(folder: Folder) -> Results:
     """Reduce every finished job to a few numbers."""
     protocol = folder.protocol()
-    done = sorted(job for job in protocol.jobs() if folder.has(job.name))
-    corpora = {name: folder.read(name) for name in sources.NAMES}
+    done = sorted(job for job in protocol.jobs() if folder.done(job.name))
+    corpora = {name: folder.record(name) for name in sources.NAMES}
     rows: dict[str, list[Row]] = {"fits": [], "pairs": [], "words": [], "examples": []}
     newswire: Runs = {}
     processors = set()
     for (corpus, model, k), jobs in groupby(done, lambda job: job[:3]):
-        runs = {job: folder.read(job.name) for job in jobs}
+        runs = {job: folder.record(job.name) for job in jobs}
         processors |= {record["processor"] for record in runs.values()}
         rows["fits"] += [_fit(job, record, corpora.get(corpus, {})) for job, record in runs.items()]
         if corpus == plan.AP:

@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+import traceback
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,22 @@ import pymc as pm
 from rich.progress import TextColumn
 
 from custom_steps.options import Options, check_count
-from vslda_ppl.calibration import journal
+from vslda_ppl import workers
 from vslda_ppl.calibration.quantities import Quantity
-from vslda_ppl.calibration.replicate import Plan, Replicator, Simulator
+from vslda_ppl.calibration.replicate import Outcome, Plan, Replicator, Simulator
 from vslda_ppl.calibration.result import Calibration, check_false_alarm
-from vslda_ppl.calibration.workers import run_replicates
 from vslda_ppl.cluster import Cluster
 from vslda_ppl.progress import progress_bar
+from vslda_ppl.store import Store
 
 LEAST_DRAWS = 99
+
+
+class Journal(Store):
+    """The folder of a calibration: its settings, and one file for each finished replicate."""
+
+    manifest = "calibration.json"
+    patterns = ("replicate-*.json",)
 
 
 def calibrate(
@@ -81,7 +89,7 @@ def calibrate(
     >>> print(calibrate(build_model(corpus, 3, word_cost=0), replicates=300))  # doctest: +SKIP
     """
     source = pm.modelcontext(None) if model is None else model
-    own, folder = dict(quantities or {}), None if checkpoint is None else Path(checkpoint)
+    own, folder = dict(quantities or {}), None if checkpoint is None else Journal(Path(checkpoint))
     check_count("replicates", replicates)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
     check_false_alarm(false_alarm)
@@ -90,16 +98,16 @@ def calibrate(
     settings = {"model or quantities": _fingerprint(_build(source), own), **vars(plan)}
     outcomes = {}
     if folder is not None:
-        journal.claim(folder, settings)
-        outcomes = journal.read_outcomes(folder, replicates)
+        folder.claim(settings)
+        names = {number: f"replicate-{number}.json" for number in range(replicates)}
+        outcomes = {number: folder.read(name) for number, name in names.items() if folder.has(name)}
 
-    def prepare() -> Replicator:
-        return Replicator(_build(source), own, plan)
+    def prepare() -> Callable[[int], tuple[int, Outcome]]:
+        return partial(_attempt, Replicator(_build(source), own, plan))
 
     pending = [number for number in range(replicates) if number not in outcomes]
-    finished = run_replicates(prepare, pending, cores, cluster)
-    failures = TextColumn("{task.fields[failed]} failed")
-    with closing(finished), progress_bar(progressbar, failures) as bar:
+    bar = progress_bar(progressbar, TextColumn("{task.fields[failed]} failed"))
+    with workers.running(prepare, pending, cores, cluster) as finished, bar:
         task = bar.add_task("Calibrating", total=replicates, completed=len(outcomes), failed=0)
         failed = 0
         for number, outcome in finished:
@@ -107,9 +115,16 @@ def calibrate(
             if "error" in outcome:
                 failed += 1
             elif folder is not None:
-                journal.write_outcome(folder, number, outcome)
+                folder.write(names[number], outcome)
             bar.update(task, advance=1, failed=failed)
     return Calibration(outcomes, draws, false_alarm, plan.random_seed)
+
+
+def _attempt(replicator: Replicator, number: int) -> tuple[int, Outcome]:
+    try:
+        return number, replicator(number)
+    except Exception:
+        return number, {"error": traceback.format_exc()}
 
 
 def _build(source: Any) -> pm.Model:
@@ -119,10 +134,10 @@ def _build(source: Any) -> pm.Model:
     return model
 
 
-def _seed(random_seed: int | None, folder: Path | None) -> int:
+def _seed(random_seed: int | None, folder: Journal | None) -> int:
     """A calibration that is continued without a seed keeps its own."""
     if random_seed is None:
-        saved = {} if folder is None else journal.saved_settings(folder)
+        saved = {} if folder is None else folder.settings()
         return saved.get("random_seed", int(np.random.default_rng().integers(2**31)))
     check_count("random_seed", random_seed, 0)
     return int(random_seed)

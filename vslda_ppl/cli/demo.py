@@ -11,10 +11,9 @@ from vslda_ppl.cli import modelling
 from vslda_ppl.cli.destinations import check_files, unused
 from vslda_ppl.cli.folder import Folder
 from vslda_ppl.cli.printing import print_ending
-from vslda_ppl.cli.workers import supervised
 
 if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+    from vslda_ppl.fitted import Fit
     from vslda_ppl.synthetic import PaperCorpus
 
 _SHORT_LDA = {"selection": "none", "chains": 1, "cores": 1, "tune": 40, "draws": 20, "sweeps": 20}
@@ -34,8 +33,7 @@ def run(arguments: Namespace) -> None:
         corpus = replace(truth.corpus, notes=("source: the simulation of the vsLDA paper",))
         print(corpus)
         print("Sampling. The first run on a machine also compiles the sampler.")
-        with supervised():
-            fits = {"vsLDA": vs.fit(corpus, 10, **modelling.sampler(arguments))}
+        fits = {"vsLDA": vs.fit(corpus, 10, **modelling.sampler(arguments))}
         for k in (10, 11):
             fits[f"LDA, {k} topics"] = vs.fit(
                 corpus, k, random_seed=seed, progressbar=False, verbose=False, **_SHORT_LDA

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from vslda_ppl.cli.parser import build_parser
+from vslda_ppl.interrupts import interruptible
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
@@ -20,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _prepare_process()
     arguments = build_parser().parse_args(argv)
     try:
-        with warnings.catch_warnings():
+        with interruptible(), warnings.catch_warnings():
             warnings.showwarning = _show_warning
             arguments.run(arguments)
     except KeyboardInterrupt as stop:

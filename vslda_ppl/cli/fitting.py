@@ -13,11 +13,12 @@ import vslda_ppl as vs
 from vslda_ppl.cli import modelling, options
 from vslda_ppl.cli.folder import Folder
 from vslda_ppl.cli.printing import print_ending, print_topics
-from vslda_ppl.cli.workers import supervised
 
 if TYPE_CHECKING:
     from vslda_ppl.corpus import Corpus
-    from vslda_ppl.results import Fit
+    from vslda_ppl.fitted import Fit
+
+_PASSING = KeyboardInterrupt, MemoryError, OSError  # what need not stop the next attempt
 
 
 def fit(arguments: Namespace) -> None:
@@ -31,10 +32,9 @@ def fit(arguments: Namespace) -> None:
     with folder.locked(), _resumable(folder):
         folder.check_free(arguments.overwrite)  # Another command may have finished meanwhile.
         model = vs.build_model(corpus, arguments.topics, **modelling.model(arguments))
-        folder.discard_checkpoint()
         print(f"Sampling. If this is interrupted, go on with: {folder.resume_command}")
-        with supervised():
-            result = vs.sample(model, checkpoint=folder.checkpoint, **modelling.sampler(arguments))
+        keywords = modelling.sampler(arguments)
+        result = vs.sample(model, checkpoint=folder.checkpoint, overwrite=True, **keywords)
         folder.publish(result)
     print_topics(result)
     print_ending(result, folder)
@@ -72,8 +72,7 @@ def read_input(arguments: Namespace) -> Corpus:
 def _continue(folder: Folder, draws: int | None, running: dict[str, Any]) -> Fit:
     if folder.unfinished:
         print(f"Continuing from {folder.checkpoint}.")
-        with supervised():
-            result = _finish(folder, running)
+        result = vs.resume(folder.checkpoint, **running)
     else:
         result = vs.load(folder.fit)
         folder.discard_checkpoint()
@@ -82,25 +81,14 @@ def _continue(folder: Folder, draws: int | None, running: dict[str, Any]) -> Fit
             print(f"The fit in {folder.path} has finished. To lengthen it, pass --draws N.")
             return result
         print(f"Extending each chain from {result.n_draws:,} to {result.n_draws + draws:,} draws.")
-        with supervised():
+        try:
             result = vs.extend(result, draws, checkpoint=folder.checkpoint, **running)
+        except Exception as error:
+            if not isinstance(error, _PASSING):  # It would fail again, and block the folder.
+                folder.discard_checkpoint()
+            raise
     folder.publish(result)
     return result
-
-
-def _finish(folder: Folder, running: dict[str, Any]) -> Fit:
-    """Resume. An extension killed while it copied the chains out of fit.nc copies them again."""
-    from vslda_ppl.sampling.folder import read_settings
-
-    asked = read_settings(folder.checkpoint)
-    copied = len(list(folder.checkpoint.glob("chain-*.npz")))
-    if copied < asked["sampler"]["chains"] and folder.fit.exists():
-        earlier = vs.load(folder.fit)
-        more = asked["sampler"]["draws"] - earlier.n_draws
-        asked["sampler"]["draws"] = earlier.n_draws
-        if more > 0 and asked == earlier.settings:
-            return vs.extend(earlier, more, checkpoint=folder.checkpoint, **running)
-    return vs.resume(folder.checkpoint, **running)
 
 
 @contextmanager
@@ -108,7 +96,7 @@ def _resumable(folder: Folder) -> Iterator[None]:
     """Add to an interruption, or to a failure such as a full disk, how to go on."""
     try:
         yield
-    except (KeyboardInterrupt, MemoryError, OSError) as stop:
+    except _PASSING as stop:
         if folder.unfinished:
             stop.add_note(f"Go on from the last checkpoint with: {folder.resume_command}")
         raise

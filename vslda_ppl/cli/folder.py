@@ -19,14 +19,14 @@ import vslda_ppl as vs
 from vslda_ppl.cli.destinations import check_files, check_writable
 
 if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+    from vslda_ppl.fitted import Fit
 
 FIT, REPORT = "fit.nc", "report.html"
 TABLES = ("topics.csv", "topic_summary.csv", "words.csv", "documents.csv", "background_words.txt")
 
 _PARTIAL = ".partial-" + "[0-9a-f]" * 12 + ".*"
 _RUN = ("run.json", "corpus.nc")  # A checkpoint needs both, so removal begins with them.
-_CHECKPOINT = (*_RUN, "chain-*.npz", _PARTIAL)
+_CHECKPOINT = (*_RUN, "earlier.nc", "chain-*.npz", _PARTIAL)
 _LOCK_SECONDS = 1.0  # Time for a command that was just killed to go.
 
 

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,7 +13,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path, and move what was written there to `path` in one step.
 
     The temporary file is hidden, lies in the same folder and has the same suffix. If the block
-    raises, it is removed and `path` stays as it was. Missing folders are created.
+    raises, it is removed and `path` stays as it was. A file that is replaced keeps its permissions.
+    Missing folders are created.
 
     Examples
     --------
@@ -23,9 +25,13 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target.parent.mkdir(parents=True, exist_ok=True)
     temporary = target.with_name(f".partial-{secrets.token_hex(6)}{target.suffix}")
     try:
+        if target.is_file():
+            temporary.touch(0o600)
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
+        if target.is_file():
+            shutil.copymode(target, temporary)
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)

@@ -6,6 +6,8 @@ written out here, so that an old run goes on as it began whatever the defaults h
 
 import hashlib
 import json
+from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,38 +21,84 @@ _PRIORS = {"alpha": [2, 20], "tau": [1, 1], "beta": [2, 20], "gamma": [2, 2], "l
 _TOKENIZER = {"pattern": r"\p{L}[\p{L}\p{M}]*(?:['\u200c\u200d]+[\p{L}\p{M}]+)*", "markup": False}
 
 
+def check_format(found: int, path: Any) -> None:
+    """Refuse what a later version wrote."""
+    if found > FORMAT:
+        raise ValueError(
+            f"{path} has format {found}, which is newer than the format {FORMAT} that this version "
+            "reads. Upgrade vslda-ppl."
+        )
+
+
 def upgrade_fit(idata: xr.DataTree) -> xr.DataTree:
     """Bring the tree of a fit's file to the present format, in place."""
-    if idata.attrs["vslda_format"] == 1:
-        settings, corpus = upgrade_run(json.loads(idata.attrs["settings"]), idata["corpus"].dataset)
-        idata["corpus"].dataset = corpus
-        idata.attrs |= {"settings": json.dumps(settings), "vslda_format": FORMAT}
+    if idata.attrs["vslda_format"] == FORMAT:
+        return idata
+    idata["corpus"].dataset = upgrade_corpus(idata["corpus"].to_dataset())
+    settings = upgrade_settings(
+        json.loads(idata.attrs["settings"]), lambda: Corpus.from_dataset(idata["corpus"])
+    )
+    posterior = idata["posterior"].to_dataset()
+    settings["per_document"] = _per_document(settings["model"], posterior)
+    idata.attrs |= {"settings": json.dumps(settings), "vslda_format": FORMAT}
+    if "z" in posterior:
+        idata["posterior"].dataset = posterior.reset_coords()
     return idata
 
 
-def upgrade_run(settings: dict[str, Any], corpus: xr.Dataset) -> tuple[dict[str, Any], xr.Dataset]:
-    """The settings and the corpus of a run, in the present format."""
+def upgrade_corpus(corpus: xr.Dataset) -> xr.Dataset:
+    """A saved corpus, in the present format."""
+    return corpus.assign_attrs({"tokenizer": json.dumps(_TOKENIZER)} | corpus.attrs)
+
+
+def upgrade_settings(settings: dict[str, Any], corpus: Callable[[], Corpus]) -> dict[str, Any]:
+    """The settings of a run, in the present format. The old digest has no use after this."""
     if "format" in settings:
-        return settings, corpus
-    corpus = corpus.assign_attrs(tokenizer=json.dumps(_TOKENIZER))
-    model = settings["model"]
-    model = model and _with_numbers(model, Corpus.from_dataset(corpus), settings["digest"])
-    model = model and model | {"defaulted": sorted(model["defaulted"])}
-    return settings | {"format": FORMAT, "model": model}, corpus
+        return settings
+    model = settings["model"] and _with_numbers(settings["model"], corpus(), settings["digest"])
+    sampler = settings["sampler"] | {"search": 0}
+    return settings | {"format": FORMAT, "model": model, "sampler": sampler, "digest": None}
+
+
+def upgrade_record(record: dict[str, Any], row: Callable[..., dict[str, Any]]) -> dict[str, Any]:
+    """A chain's checkpoint, in the present format. `row` is that of the run's `Runner`.
+
+    Format 1 kept PyMC's transformed values of each draw, and the statistics of each step apart.
+    """
+    rows = []
+    for draw, label in enumerate(record.get("history.label", ())):
+        point, stats = {}, defaultdict[int, dict[str, Any]](dict)
+        for key, x in record.items():
+            if key.startswith("history.point."):
+                point[key.removeprefix("history.point.")] = x[draw]
+            elif key.startswith("history.stats."):
+                _, _, method, name = key.split(".", 3)
+                stats[int(method)][name] = x[draw]
+        steps = [stats[method] for method in range(max(stats) + 1)]
+        rows.append(row(point, steps, label, record["history.topic_share"][draw]))
+    names = rows[0] if rows else ()
+    return record | {f"draws.{name}": np.stack([x[name] for x in rows]) for name in names}
+
+
+def _per_document(model: dict[str, Any] | None, posterior: xr.Dataset) -> list[str]:
+    """Those of alpha and tau that may differ between documents."""
+    if model:
+        return [x for x, ndim in (("alpha", 2), ("tau", 1)) if np.ndim(model[x]) == ndim]
+    shared = [name for name, x in posterior.variables.items() if x.dims[2:] in ((), ("topic",))]
+    return [x for x in ("alpha", "tau") if x not in shared]
 
 
 def _with_numbers(model: dict[str, Any], corpus: Corpus, digest: str) -> dict[str, Any]:
     """The keywords of `build_model`. If no cost gives the saved digest, `word_cost` is None."""
-    defaulted = [f"priors.{name}" for name in _PRIORS]
-    model = model | {"priors": _PRIORS, "defaulted": defaulted}
-    if model["word_cost"] != "auto":
-        return model
-    if model["selection"] != "exact":
-        return model | {"word_cost": 0.0, "defaulted": [*defaulted, "word_cost"]}
-    candidates, lam = _default_prior(corpus)
-    costs = next((x.tolist() for x in candidates if _digest(model, corpus, x) == digest), None)
-    defaulted = ["lam"] * (model["lam"] == lam) + defaulted + ["word_cost"]
-    return model | {"word_cost": costs, "defaulted": defaulted}
+    priors = {name: x for name, x in _PRIORS.items() if model[name] is None}
+    costs, defaulted = model["word_cost"], [f"priors.{name}" for name in priors]
+    if costs == "auto":
+        costs, defaulted = 0.0, [*defaulted, "word_cost"]
+        if model["selection"] == "exact":
+            candidates, lam = _default_prior(corpus)
+            fitting = (x.tolist() for x in candidates if _digest(model, corpus, x) == digest)
+            costs, defaulted = next(fitting, None), defaulted + ["lam"] * (model["lam"] == lam)
+    return model | {"word_cost": costs, "priors": priors, "defaulted": sorted(defaulted)}
 
 
 def _default_prior(corpus: Corpus) -> tuple[list[np.ndarray], float]:

@@ -10,7 +10,7 @@ from typing import Any
 import xarray as xr
 
 from vslda_ppl.results.atomic import replacing
-from vslda_ppl.results.migration import FORMAT, upgrade_fit
+from vslda_ppl.results.migration import FORMAT, check_format, upgrade_fit
 
 _PACKAGES = ("vslda-ppl", "pymc", "pytensor", "arviz", "numba", "numpy", "scipy", "xarray")
 _COMPRESSED = {"zlib": True, "complevel": 1, "shuffle": True, "fletcher32": True}
@@ -25,9 +25,7 @@ def write_tree(idata: xr.DataTree, path: str | os.PathLike[str], *, overwrite: b
         raise FileExistsError(f"{path} exists. Choose another name, or pass overwrite=True.")
     stamped = idata.copy()
     stamped.attrs = {**idata.attrs, "versions": versions(idata), "vslda_format": FORMAT}
-    encoding = {node.path: _encoding(node) for node in stamped.subtree}
-    with replacing(path) as temporary:
-        stamped.to_netcdf(temporary, engine="h5netcdf", encoding=encoding)
+    write_netcdf(stamped, path)
 
 
 def read_tree(path: str | os.PathLike[str]) -> xr.DataTree:
@@ -37,9 +35,7 @@ def read_tree(path: str | os.PathLike[str]) -> xr.DataTree:
     if not Path(path).exists():
         raise FileNotFoundError(f"There is no fit at {path}.")
     try:
-        with xr.open_datatree(Path(path), engine="h5netcdf", phony_dims="access") as idata:
-            _check_format(idata.attrs.get("vslda_format"), path)
-            return upgrade_fit(idata.load())
+        idata = read_netcdf(path)
     except PermissionError:
         raise
     except (OSError, KeyError, RuntimeError) as error:  # What h5py makes of broken structures.
@@ -47,6 +43,30 @@ def read_tree(path: str | os.PathLike[str]) -> xr.DataTree:
             f"{path} is truncated, damaged or not a vsLDA fit: {error}. "
             "Copy it again from its source, or fit again."
         ) from error
+    if "vslda_format" not in idata.attrs:
+        raise ValueError(
+            f"{path} is not a vsLDA fit. Only files written by Fit.save can be loaded."
+        )
+    check_format(idata.attrs["vslda_format"], path)
+    return upgrade_fit(idata)
+
+
+def write_netcdf(tree: xr.DataTree, path: str | os.PathLike[str]) -> None:
+    """Write a tree compressed and atomically. It is made in memory: HDF5 crashes on a full disk."""
+    encoding = {node.path: _encoding(node) for node in tree.subtree}
+    with replacing(path) as temporary:
+        temporary.write_bytes(tree.to_netcdf(engine="h5netcdf", encoding=encoding))
+
+
+def read_netcdf(path: str | os.PathLike[str]) -> xr.DataTree:
+    """Read a whole tree. Strings stay objects, where xarray would pad all to the longest."""
+    with xr.open_datatree(
+        Path(path), engine="h5netcdf", phony_dims="access", decode_cf=False
+    ) as raw:
+        for node in raw.subtree:
+            for variable in node.variables.values():
+                variable.encoding = {}
+        return raw.map_over_datasets(xr.decode_cf).load()
 
 
 def versions(idata: xr.DataTree) -> str:
@@ -55,18 +75,6 @@ def versions(idata: xr.DataTree) -> str:
         return idata.attrs["versions"]
     packages = {name: version(name) for name in _PACKAGES}
     return json.dumps({"python": platform.python_version(), **packages})
-
-
-def _check_format(found: int | None, path: str | os.PathLike[str]) -> None:
-    if found is None:
-        raise ValueError(
-            f"{path} is not a vsLDA fit. Only files written by Fit.save can be loaded."
-        )
-    if found > FORMAT:
-        raise ValueError(
-            f"{path} has format {found}, which is newer than the format {FORMAT} that "
-            "this version reads. Upgrade vslda-ppl."
-        )
 
 
 def _encoding(node: xr.DataTree) -> dict[Any, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Running a model through `pm.sample`, and turning its chains into a `Fit`."""
+"""Running a model's chains to their end, and turning them into a `Fit`."""
 
 from vslda_ppl.sampling.continuing import extend, resume
 from vslda_ppl.sampling.running import fit, sample

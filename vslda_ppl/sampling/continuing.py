@@ -1,25 +1,25 @@
 """Continuing a run: after an interruption, or for more draws."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import pymc as pm
+import xarray as xr
 
 from custom_steps.options import check_count
+from vslda_ppl.chains import fitted_model
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.model import build_model
-from vslda_ppl.results import Fit
-from vslda_ppl.sampling import folder as files
-from vslda_ppl.sampling.assembly import record_of
-from vslda_ppl.sampling.running import sample
+from vslda_ppl.fitted import Fit
+from vslda_ppl.sampling.assembly import records_of
+from vslda_ppl.sampling.checkpoint import Checkpoint
+from vslda_ppl.sampling.running import Origin, sample
 
 
 def resume(
     checkpoint: str | os.PathLike[str], model: pm.Model | None = None, **keywords: Any
 ) -> Fit:
-    """Finish the run that `sample` or `fit` began with this ``checkpoint`` folder.
+    """Finish the run that began with this ``checkpoint`` folder.
 
     The draws are exactly those of an uninterrupted run.
 
@@ -31,40 +31,46 @@ def resume(
         Those of `sample` that do not change the draws, such as `cores` and `cluster`, and any
         `step`, `moves` or `initvals` that the run had.
     """
-    folder = Path(checkpoint)
-    settings = files.read_settings(folder)
-    if missing := set(settings["unsaved"]) - keywords.keys():
-        raise ValueError(f"This run had {' and '.join(sorted(missing))}: pass the same again.")
-    model = model or _rebuild(settings, files.read_corpus(folder))
-    return sample(model, checkpoint=folder, **settings["sampler"] | keywords)
+    folder = Checkpoint(Path(checkpoint))
+    if not (settings := folder.settings()):
+        raise FileNotFoundError(f"There is no run to continue in {folder.path}.")
+    return _go_on(Origin(settings), folder.corpus(), model, keywords | {"checkpoint": checkpoint})
 
 
 def extend(fit: Fit, draws: int, model: pm.Model | None = None, **keywords: Any) -> Fit:
     """Return a fit with ``draws`` more draws in each chain, as if they had been asked for at first.
 
-    `model` and the keywords are as for `resume`. With `checkpoint`, `resume` can continue it.
+    Topics that have been named keep their numbers. `model` and the keywords are as for `resume`.
+    With `checkpoint`, `resume` can continue it.
     """
     check_count("draws", draws)
+    check_states(fit)
     settings = fit.settings
     settings["sampler"]["draws"] += int(draws)
-    model = model or _rebuild(settings, fit.corpus)
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(keywords.pop("checkpoint", None) or temporary)
-        files.claim(
-            folder, settings, fit.corpus, (record_of(fit.idata, c) for c in range(fit.n_chains))
-        )
-        return resume(folder, model, **keywords)
+    earlier = topics_of(fit) if fit.given_names else None
+    return _go_on(Origin(settings, records_of(fit.idata), earlier), fit.corpus, model, keywords)
 
 
-def _rebuild(settings: dict[str, Any], corpus: Corpus) -> pm.Model:
-    if settings["model"] is None:
+def check_states(fit: Fit) -> None:
+    """Refuse a fit whose chains cannot go on."""
+    if "state" not in fit.idata.children:
         raise ValueError(
-            "This run sampled a model of your own, which is not saved with it. Build the model "
-            "again in Python, and pass it to vs.resume or vs.extend as model=."
+            "This fit is a selection of chains, which cannot go on. Use the whole fit."
         )
-    if settings["model"]["word_cost"] is None:
-        raise ValueError(
-            "This run was saved without the numbers of its prior, by a version whose default prior "
-            "cannot be recovered, so it cannot be continued. Fit the corpus again."
-        )
-    return build_model(corpus, **settings["model"])
+
+
+def topics_of(fit: Fit) -> xr.DataTree:
+    """As much of a fit as a later one needs to keep its topics' numbers and names."""
+    names = xr.Dataset(attrs={key: x for key, x in fit.idata.attrs.items() if key == "names"})
+    topics = fit.idata["estimates"].to_dataset()[["phi", "reference"]]
+    return xr.DataTree.from_dict({"/": names, "estimates": topics})
+
+
+def _go_on(origin: Origin, corpus: Corpus, model: pm.Model | None, keywords: dict[str, Any]) -> Fit:
+    sampler, unsaved = origin.settings["sampler"], origin.settings["unsaved"]
+    model = fitted_model(origin.settings, corpus, model)
+    if missing := set(unsaved) - keywords.keys():
+        raise ValueError(f"This run had {' and '.join(sorted(missing))}: pass the same again.")
+    if changed := [name for name, x in sampler.items() if keywords.get(name, x) != x]:
+        raise ValueError(f"A run goes on with the settings that it had: leave out {changed[0]}.")
+    return sample(model, origin=origin, **sampler | keywords)

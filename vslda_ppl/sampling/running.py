@@ -2,44 +2,47 @@
 
 import inspect
 import json
-import math
 import os
-import tempfile
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import asdict
+import time
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
-from pymc.step_methods.compound import flatten_steps
-from pytensor.graph.traversal import ancestors
+import xarray as xr
+from pymc.initial_point import make_initial_point_fns_per_chain
 
 from custom_steps.graph import ModelParts
 from custom_steps.limits import check_memory
-from custom_steps.options import Options, check_count
-from custom_steps.step import VsLDAStep
-from vslda_ppl.cluster import Cluster
+from custom_steps.options import check_count
+from vslda_ppl.chains import Record, Runner, State, model_steps
+from vslda_ppl.chains.restoring import describe
+from vslda_ppl.cluster import Cluster, check_cluster
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.model import build_model, corpus_of, settings_of
-from vslda_ppl.results import Fit, align
+from vslda_ppl.fitted import Fit
+from vslda_ppl.interrupts import interruptible
+from vslda_ppl.model import build_model, corpus_of
+from vslda_ppl.model.provenance import per_document
 from vslda_ppl.results.migration import FORMAT
-from vslda_ppl.sampling import folder as files
+from vslda_ppl.results.renumbering import renumber
 from vslda_ppl.sampling.assembly import assemble
-from vslda_ppl.sampling.identity import digest
-from vslda_ppl.sampling.interrupts import interrupts_raised
+from vslda_ppl.sampling.checkpoint import Checkpoint
 from vslda_ppl.sampling.length import run_length
-from vslda_ppl.sampling.processes import deaths_explained
-from vslda_ppl.sampling.recorder import Recorder
-from vslda_ppl.sampling.records import Records
-from vslda_ppl.sampling.remote import complete_records, starting_points
-from vslda_ppl.sampling.trace import draws_only, new_trace
+from vslda_ppl.sampling.trace import Trace, complete
 
 
+class Origin(NamedTuple):
+    """What a run takes over from an earlier one."""
+
+    settings: dict[str, Any]  # in place of those that describe the model
+    records: Iterable[tuple[int, Record]] = ()  # by chain
+    earlier: xr.DataTree | None = None  # topics whose numbers and names are kept
+
+
+@interruptible()
 def fit(corpus: Corpus | Any, n_topics: int, **keywords: Any) -> Fit:
     """Build the standard model and sample it.
 
@@ -61,6 +64,7 @@ def fit(corpus: Corpus | Any, n_topics: int, **keywords: Any) -> Fit:
     return sample(model, **keywords)
 
 
+@interruptible()
 def sample(
     model: pm.Model | None = None,
     *,
@@ -76,13 +80,15 @@ def sample(
     keep_z: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_seconds: float = 30.0,
+    overwrite: bool = False,
     step: Any = (),
     nuts: dict[str, Any] | None = None,
     initvals: Any = None,
     mp_ctx: Any = None,
+    origin: Origin | None = None,
     **options: Any,
 ) -> Fit:
-    """Sample any model built from `Selector`, `Labels` and `Words`, through `pm.sample`.
+    """Sample any model built from `Selector`, `Labels` and `Words`, with PyMC's steps.
 
     Parameters
     ----------
@@ -98,110 +104,82 @@ def sample(
         One seed gives the same draws on any cores or cluster. Without one, a seed is made up and
         recorded in the fit's settings.
     progressbar, verbose
-        Whether to show PyMC's progress bars, and whether to print the verdict.
+        Whether to show progress, and whether to print the verdict.
     keep_z
         Store every token's label at every draw.
     checkpoint, checkpoint_seconds
         A folder in which the chains are saved this often. The same call, or `resume`, continues an
         interrupted run from it, with the draws that an uninterrupted one would give.
-    step, nuts, initvals, mp_ctx
+    overwrite
+        Start again, whatever run the `checkpoint` folder holds.
+    step, nuts, initvals
         As in `pm.sample`. `step` takes steps for variables other than ours.
+    mp_ctx
+        "fork" forks the workers, and "spawn" or "forkserver" starts new interpreters. By default,
+        as `multiprocessing` would. None of them needs a main guard.
+    origin
+        For `resume`, `extend` and `update`.
     **options
-        `particles`, `visiting`, `start`, `reset`, `minka`, `merge_split` and `moves`: see
-        `custom_steps.Options`.
+        Those of `custom_steps.Options`, such as `particles`, `start` and `moves`.
     """
     model = pm.modelcontext(model)
     corpus = corpus_of(model)
     length = run_length(corpus.n_tokens, tune, draws, sweeps)
     check_count("chains", chains)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
-    cores = min(cores, chains) if cluster is None else 1
-    step_options = asdict(Options(sweeps=length["sweeps"], **options))
-    del step_options["moves"]
-    step = list(step) if isinstance(step, Sequence) else [step]
+    if cluster is not None:
+        check_cluster(cluster)
     methods = model_steps(model, step, nuts, sweeps=length["sweeps"], **options)
     parts = methods[-1].parts
-    stored, traced = _stored_variables(model, parts, keep_z)
-    _check_memory(corpus, parts, chains, cores, length, parts.z_name in traced)
+    _check_memory(
+        corpus, parts, chains, min(cores, chains) if cluster is None else 1, length, keep_z
+    )
 
-    sampler = {"chains": int(chains), **length, **step_options, "keep_z": bool(keep_z)}
-    sampler |= {"random_seed": _seed(random_seed, checkpoint), "nuts": nuts}
-    settings: dict[str, Any] = {
-        "format": FORMAT,
-        "model": settings_of(model),
-        "sampler": sampler,
-        "digest": digest(model, parts),
-    }
+    folder = None if checkpoint is None else Checkpoint(Path(checkpoint))
+    seed = _seed(random_seed, None if overwrite else folder)
+    sampler = {"chains": int(chains), **length, **vars(methods[-1].options)}
+    sampler |= {"keep_z": bool(keep_z), "random_seed": seed, "nuts": nuts}
+    del sampler["moves"]
     unsaved = {"step": step, "moves": options.get("moves"), "initvals": initvals}
-    settings["unsaved"] = [name for name, given in unsaved.items() if given]
-    if initvals is None and len(methods) == 1 and step_options["start"] != "point":
-        # Nothing will read the first labels, and zeros that are never touched take no memory.
-        initvals = {parts.z_name: pt.zeros(corpus.n_tokens, parts.z_dtype)}
-    with ExitStack() as stack:
-        if checkpoint is not None:
-            files.claim(Path(checkpoint), settings, corpus)
-            records, interval = Records(Path(checkpoint)), checkpoint_seconds
-        elif cores > 1:
-            temporary = stack.enter_context(tempfile.TemporaryDirectory())
-            records, interval = Records(Path(temporary)), math.inf
-        else:
-            records, interval = Records(), math.inf
-        recorder = Recorder(methods, records, sampler["random_seed"], traced, interval)
-        if cluster is not None:
-            starts = starting_points(model, initvals, sampler["random_seed"], chains)
-            run = length["tune"], length["draws"], checkpoint_seconds
-            complete_records(cluster, recorder, starts, *run, progressbar)
-        with interrupts_raised(), deaths_explained():
-            sampled = pm.sample(
-                model=model,
-                step=recorder,
-                trace=new_trace(model, stored),
-                chains=chains,
-                cores=cores,
-                tune=length["tune"],
-                draws=length["draws"],
-                random_seed=sampler["random_seed"],
-                initvals=initvals,
-                mp_ctx=mp_ctx,
-                quiet=not progressbar or cluster is not None,
-                compute_convergence_checks=False,
-                idata_kwargs=draws_only(model),
-            )
-        del recorder, methods
-        idata = assemble(sampled, map(records.take, range(chains)), corpus, parts)
+    origin = origin or Origin(describe(model))
+    settings = origin.settings | {"format": FORMAT, "per_document": per_document(model)}
+    settings |= {"sampler": sampler, "unsaved": [name for name, x in unsaved.items() if x]}
+
+    runner = Runner(model, methods, seed, length["tune"], length["draws"], keep_z)
+    trace, earlier = Trace(chains, length["tune"], length["draws"]), origin.earlier
+    trace.restore(origin.records)
+    starts = _starts(model, runner, initvals, chains) if not trace.states else []
+    if folder:
+        if overwrite:
+            folder.clear()
+        folder.claim(settings)
+        earlier = folder.take_up(trace, runner, corpus, earlier)
+    trace.restore((start.chain, start.to_record()) for start in starts)
+    del starts
+
+    started, where = time.monotonic(), {"cores": cores, "cluster": cluster, "mp_ctx": mp_ctx}
+    complete(trace, runner, folder and folder.save, checkpoint_seconds, progressbar, **where)
+    del runner, methods
+    timing = {"sampling_time": time.monotonic() - started, "tuning_steps": length["tune"]}
+    idata = assemble(trace, model, corpus, parts, **timing)
     idata.attrs["settings"] = json.dumps(settings)
-    result = Fit(align(idata, consume=True))
+    result = Fit(renumber(idata, model, parts, like=earlier))
     if verbose:
         print(result.diagnose())
     return result
 
 
-def model_steps(model: pm.Model, given: Sequence[Any], nuts: Any, **options: Any) -> list[Any]:
-    """The model's steps, with ours last so that its statistics describe the recorded point."""
-    taken = {variable for method in given for variable in method.vars}
-    ours = VsLDAStep(model=model, **options)
-    if taken & set(ours.vars):
-        ours = VsLDAStep([v for v in ours.vars if v not in taken], model=model, **options)
-    _, selected = assign_step_methods(model, [*given, ours])
-    point = model.initial_point(random_seed=0) if selected else None
-    chosen = instantiate_steppers(
-        model, list(given), selected, step_kwargs=nuts and {"nuts": nuts}, initial_point=point
+def _starts(model: pm.Model, runner: Runner, initvals: Any, chains: int) -> list[State]:
+    """The chains at PyMC's initial points."""
+    parts = runner.parts
+    if initvals is None and len(runner.step.methods) == 1 and runner.vslda.options.start != "point":
+        # Nothing will read the first labels, and zeros that are never touched take no memory.
+        initvals = {parts.z_name: pt.zeros(len(parts.words), parts.z_dtype)}
+    functions = make_initial_point_fns_per_chain(
+        model=model, overrides=initvals, jitter_rvs=set(), chains=chains
     )
-    others = chosen if isinstance(chosen, list) else [chosen]
-    return [*(method for other in others for method in flatten_steps(other)), ours]
-
-
-def _stored_variables(
-    model: pm.Model, parts: ModelParts, keep_z: bool
-) -> tuple[list[Any], list[str]]:
-    """The variables that the posterior stores, and the value variables that they depend on."""
-    stored = [v for v in model.unobserved_RVs if keep_z or v.name != parts.z_name]
-    for variable in stored:
-        if variable.name in {"s", "z", "topic_share"} - {parts.s_name, parts.z_name}:
-            raise ValueError(f"Results use the name {variable.name!r}: rename that variable.")
-    outputs = model.replace_rvs_by_values(stored)
-    needed = set(ancestors(outputs))
-    return outputs, [v.name for v in model.value_vars if v in needed]
+    seeds = np.random.default_rng(runner.seed).integers(2**30, size=chains)
+    return [State(chain, start(seeds[chain])) for chain, start in enumerate(functions)]
 
 
 def _check_memory(
@@ -211,18 +189,18 @@ def _check_memory(
     draw = (
         corpus.n_words * bool(parts.s_name) + z * corpus.n_tokens * np.dtype(parts.z_dtype).itemsize
     )
-    trace = chains * draw * (length["tune"] + 3 * length["draws"])
+    trace = 3 * chains * draw * length["draws"]
     sizes = corpus.n_tokens, corpus.n_documents, corpus.n_words, parts.n_topics
-    check_memory(*sizes, cores, trace + max(2 * cores, chains + 1) * means)
+    check_memory(*sizes, cores, trace + (chains + 2 * cores) * means)
 
 
-def _seed(random_seed: Any, checkpoint: Any) -> int:
+def _seed(random_seed: Any, folder: Checkpoint | None) -> int:
     """One integer that stands for the seed. A run continued without a seed keeps its own."""
     if isinstance(random_seed, np.random.Generator):
         return int(random_seed.integers(2**63))
     if random_seed is not None:
         check_count("random_seed", random_seed, 0)
         return int(random_seed)
-    if checkpoint is not None and Path(checkpoint, files.SETTINGS).exists():
-        return files.read_settings(Path(checkpoint))["sampler"]["random_seed"]
+    if saved := folder and folder.settings():
+        return saved["sampler"]["random_seed"]
     return int(np.random.default_rng().integers(2**31))

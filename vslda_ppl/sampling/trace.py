@@ -1,49 +1,101 @@
-"""The trace that `vs.sample` gives to PyMC."""
+"""The draws of all chains, and bringing every chain to its end."""
 
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import pymc as pm
-import pytensor
-from pymc.backends import NDArray
-from pymc.backends.arviz import coords_and_dims_for_inferencedata
+from rich.progress import TextColumn
 
-from custom_steps.graph.expressions import INTERPRETED
+from vslda_ppl import workers
+from vslda_ppl.chains import Record, Runner, State
+from vslda_ppl.chains.state import prefixed, section
+from vslda_ppl.progress import progress_bar
+
+CHECKPOINT_COST = 0.05  # the largest share of a chain's time that its checkpoints may take
 
 
-class Trace(NDArray):
-    """PyMC's own trace, but it skips tuning draws, and takes its shapes from the first kept one.
+class Trace:
+    """The latest state of each chain, and the one copy of their kept draws.
 
-    It may hold no variable at all, as for LDA with fixed priors.
+    Attributes
+    ----------
+    draws
+        Arrays of shape (chain, draw, ...), named by group and variable.
     """
 
-    def __len__(self) -> int:
-        return self.draw_idx
+    def __init__(self, chains: int, tune: int, draws: int) -> None:
+        self.tune, self.shape = tune, (chains, draws)
+        self.states: dict[int, State] = {}
+        self.draws: Record = {}
 
-    def __copy__(self) -> "Trace":
-        return Trace(model=self.model, vars=self.vars, fn=self.fn, var_shapes={}, var_dtypes={})
+    def add(self, state: State, latest: Record) -> None:
+        """Take a chain's state, and the draws that led up to it."""
+        self.states[state.chain], end = state, state.iterations - self.tune
+        for name, x in latest.items():
+            if name not in self.draws:
+                self.draws[name] = np.zeros(self.shape + x.shape[1:], x.dtype)
+            self.draws[name][state.chain, end - len(x) : end] = x
 
-    def record(self, point: Any, sampler_stats: Any = None, *, in_warmup: bool) -> None:
-        if in_warmup:
-            self.draw_idx += 1
-            return
-        if not self.samples:
-            for name, x in zip(self.varnames, self.fn(*point.values()), strict=True):
-                self.samples[name] = np.empty((self.draws, *x.shape), x.dtype)
-        super().record(point, sampler_stats, in_warmup=False)
+    def restore(self, records: Iterable[tuple[int, Record]]) -> None:
+        """Take up these chains' records, unless a chain is further on already."""
+        for chain, record in records:
+            if chain not in self.states or record["iterations"] > self.states[chain].iterations:
+                self.add(State.from_record(chain, record), section(record, "draws"))
 
-
-def new_trace(model: pm.Model, outputs: list[Any]) -> Trace:
-    """A trace of these functions of the value variables. They run once a draw, so uncompiled."""
-    inputs: list[Any] = [pytensor.In(variable, borrow=True) for variable in model.value_vars]
-    borrowed: list[Any] = [pytensor.Out(variable, borrow=True) for variable in outputs]
-    function = pytensor.function(
-        inputs, borrowed, mode=INTERPRETED, on_unused_input="ignore", trust_input=True
-    )
-    return Trace(model=model, vars=outputs, fn=function, var_shapes={}, var_dtypes={})
+    def record(self, chain: int) -> Record:
+        """A chain's state and all of its draws, as `restore` takes them."""
+        kept = max(self.states[chain].iterations - self.tune, 0)
+        draws = {name: x[chain, :kept] for name, x in self.draws.items() if kept}
+        return self.states[chain].to_record() | prefixed("draws", draws)
 
 
-def draws_only(model: pm.Model) -> dict[str, Any]:
-    """`idata_kwargs` that label the draws and add no data: the words would cost 28 bytes each."""
-    coords, dims = coords_and_dims_for_inferencedata(model)
-    return {"model": pm.Model(model=None), "coords": coords, "dims": dims}
+def complete(
+    trace: Trace,
+    runner: Runner,
+    save: Callable[[int, Record], None] | None,
+    seconds: float,
+    progressbar: bool,
+    **where: Any,
+) -> None:
+    """Advance every chain to its last draw, on the workers that `where` names.
+
+    A chain that must be saved, or whose worker is remote, comes back about this many seconds apart.
+    """
+    total = runner.tune + runner.draws
+    seconds = seconds if save or where["cluster"] is not None else math.inf
+    tasks = deque((x, seconds) for x in trace.states.values() if x.iterations < total)
+    if not tasks:
+        return
+    bar = progress_bar(progressbar, TextColumn("{task.fields[status]}"))
+    rows = {
+        chain: bar.add_task(f"Chain {chain}", total=total, completed=state.iterations, status="")
+        for chain, state in sorted(trace.states.items())
+    }
+
+    def show(news: tuple[int, int, dict[str, Any]]) -> None:
+        chain, done, stats = news
+        phase = "sampling" if done > runner.tune else "tuning"
+        status = "searching" if stats.get("searching") else phase
+        if stats:
+            status += f", {stats['informative_words']:,} informative words"
+        bar.update(rows[chain], completed=done, status=status)
+
+    def advance(task: tuple[State, float], tell: Any = None) -> tuple[State, Record]:
+        return runner.advance(*task, tell)
+
+    where["cores"] = min(where["cores"], len(tasks))
+    listen = show if progressbar else None
+    with workers.running(lambda: advance, tasks, listen=listen, **where) as results, bar:
+        for state, latest in results:
+            trace.add(state, latest)
+            started = time.monotonic()
+            if save:
+                save(state.chain, trace.record(state.chain))
+            if where["cluster"] is not None:
+                show((state.chain, state.iterations, {}))
+            if state.iterations < total:
+                spaced = (time.monotonic() - started) / CHECKPOINT_COST
+                tasks.append((state, seconds and max(seconds, spaced)))

@@ -68,8 +68,8 @@ def assert_same_result(folder, expected):
 @pytest.mark.parametrize(
     ("moment", "saved"),
     [
-        pytest.param(("replace", "chain-0.npz", 4), (3, 0), id="in tuning"),
-        pytest.param(("replace", "chain-1.npz", 10), (12, 9), id="in sampling"),
+        pytest.param(("replace", "chain-0.npz", 4), (3, 3), id="in tuning"),
+        pytest.param(("replace", "chain-1.npz", 10), (10, 9), id="in sampling"),
         pytest.param(("replace", "fit.nc"), (12, 12), id="writing fit.nc"),
         pytest.param(("unlink", "chain-1.npz"), None, id="removing the checkpoint"),
     ],
@@ -110,8 +110,9 @@ def test_a_killed_overwrite_keeps_the_old_result_until_the_new_exists(texts, cop
 
 def test_an_extension_killed_while_it_starts_samples_only_the_new_draws(texts, finished, tmp_path):
     assert vslda("fit", texts, "--topics", 3, "--out", tmp_path, *SHORT, "--draws", 4) == 0
-    killed(["resume", tmp_path, "--draws", 2, "--cores", 1], "replace", "chain-1.npz")
-    killed(["resume", tmp_path, "--cores", 1], "replace", "chain-1.npz", 3)
+    more = ["resume", tmp_path, "--draws", 2, "--cores", 1]
+    killed(more, "replace", "chain-1.npz")
+    killed(more, "replace", "chain-1.npz", 3)
     assert iterations(tmp_path, 1) == 11
     assert vslda("resume", tmp_path, "--cores", 1) == 0
     assert_same_result(tmp_path, finished)
@@ -173,7 +174,7 @@ def test_ctrl_c_and_kills_with_parallel_chains(texts, finished, tmp_path, capfd)
         os.kill(workers[-1].pid if victim == "worker" else process.pid, signal.SIGKILL)
         process.join()
         assert process.exitcode == status
-    assert "process of a chain was killed" in capfd.readouterr().err
+    assert "process was killed" in capfd.readouterr().err
     assert len(workers) >= 6
     wait_until(lambda: not any(map(is_alive, workers)))
 

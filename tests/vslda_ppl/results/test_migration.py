@@ -32,6 +32,7 @@ def assert_under_its_old_prior(fit):
         [2, 20],
         [1, 1],
     )
+    assert fit.settings["sampler"]["search"] == 0
     assert fit.idata["posterior"]["alpha"].max() < 5
     assert fit.corpus.tokenizer("H1N1 Blair's &amp;") == ["h", "n", "blair's", "amp"]
 

@@ -154,7 +154,7 @@ def test_nuts_continues_exactly_too(tmp_path):
 @pytest.mark.parametrize("change", [{"random_seed": 6}, {"beta": 0.5}, {"tune": 7}, {"draws": 5}])
 def test_another_run_cannot_take_over_a_checkpoint(tmp_path, change):
     fit(checkpoint=tmp_path, chains=1)
-    with pytest.raises(FileExistsError, match="another corpus, model or settings"):
+    with pytest.raises(FileExistsError, match="holds work that differs in"):
         fit(checkpoint=tmp_path, chains=1, **change)
 
 
