@@ -1,6 +1,7 @@
 """Options that several commands share, and the library's keywords that they stand for."""
 
 import math
+import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from typing import Any
 _READER = (
     *("format", "text_column", "id_column", "encoding", "min_count"),
     *("pretokenized", "token_pattern", "header", "sheet", "vocabulary"),
-    *("phrases", "passage_words", "count_once"),
+    *("phrases", "passage_words", "count_once", "separator", "quote", "skip_rows"),
 )
 
 
@@ -28,6 +29,16 @@ def whole(least: int) -> Callable[[str], int]:
 def whole_numbers(text: str) -> list[int]:
     """Read positive numbers between commas."""
     return [whole(1)(part) for part in text.split(",") if part]
+
+
+def rows(text: str) -> int | list[int]:
+    """Read a number of rows, or row numbers and ranges of them between commas."""
+    if text.isdecimal():
+        return int(text)
+    if not re.fullmatch(r"(\d{1,7}(-\d{1,7})?(,|$))+", text):
+        raise ArgumentTypeError(f"expected a number, or rows such as 2-3 or 1,4, not {text!r}")
+    spans = [sorted(map(int, part.split("-"))) for part in text.split(",") if part]
+    return [row for span in spans for row in range(span[0], span[-1] + 1)]
 
 
 def fraction(text: str) -> float:
@@ -55,7 +66,9 @@ def address(text: str) -> str:
 
 def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
     """Add INPUT and the options of `read_corpus`."""
-    parser.add_argument("input", metavar="INPUT", type=path, help="a file, or a folder of texts")
+    parser.add_argument(
+        "input", metavar="INPUT", type=path, help="a file, or a folder or zip of texts"
+    )
     add = parser.add_argument_group("reading INPUT").add_argument
     add(
         "--format",
@@ -63,7 +76,12 @@ def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
         help="csv, tsv, xlsx, parquet, jsonl, lines, mallet, folder, ldac or uci "
         "(default: by the extension)",
     )
-    add("--text-column", metavar="NAME", help="default: text, or the only column of prose")
+    add(
+        "--text-column",
+        metavar="NAME",
+        action="append",
+        help="repeat it to join several (default: text, or the only column of prose)",
+    )
     add("--id-column", metavar="NAME", help="default: id, or the documents' numbers")
     add("--encoding", metavar="NAME", default="utf-8", help="default: utf-8")
     if pruning:
@@ -74,6 +92,9 @@ def add_input(parser: ArgumentParser, *, pruning: bool) -> None:
     add("--pretokenized", action="store_true", help="split at white space only, and keep case")
     add("--token-pattern", metavar="REGEX", help="the regular expression of a word")
     add("--no-header", dest="header", action="store_false", help="the first row is a document")
+    add("--separator", metavar="CHAR", help="between cells, or tab (default: the one that fits)")
+    add("--quote", metavar="CHAR", help='around cells, or none (default: ")')
+    add("--skip-rows", metavar="ROWS", type=rows, help="N at the top, or by number: 2-3 or 1,4")
     add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--vocabulary", metavar="FILE", type=path, help="the word list of an LDA-C or UCI file")
 

@@ -11,7 +11,7 @@ import pandas as pd
 TEXT_OPTION = "text_column= (--text-column)"
 ID_OPTION = "id_column= (--id-column)"
 SAMPLE_ROWS = 1000
-_SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|\s\w{3,}[.!?]\s*$")
+_SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|\w{3}[.!?]\s*$")
 
 
 def canonical(name: Any) -> str:
@@ -57,7 +57,7 @@ def choose_columns(
 
 def choice_notes(name: Any, asked: Any) -> list[str]:
     """Return a note on the text column, unless its name made it the obvious one."""
-    return [] if asked is not None or canonical(name) == "text" else [f"text column: {name!r}"]
+    return [] if asked or canonical(name) == "text" else [f"text column: {name!r}"]
 
 
 def _named(names: list[Any], asked: Hashable | None, usual: str, option: str) -> int | None:

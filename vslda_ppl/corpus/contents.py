@@ -75,6 +75,11 @@ class Contents:
         return len(self.offsets) - 1
 
     @property
+    def n_texts(self) -> int:
+        """The number of input texts, which is D unless they were cut into passages."""
+        return int(self.rows.max(initial=-1)) + 1
+
+    @property
     def n_words(self) -> int:
         """V, the size of the vocabulary."""
         return len(self.vocabulary)
@@ -176,7 +181,7 @@ class Contents:
 
     def labelled(self, ids: Iterable[Any] | None, metadata: Any) -> Self:
         """Return the corpus with an id and a row of metadata for each input text."""
-        n_texts = self.rows.max(initial=-1) + 1
+        n_texts = self.n_texts
         names = fields.per_document(range(n_texts) if ids is None else ids, n_texts, "ids")
         table = fields.metadata(metadata, n_texts)
         if self.passage_words is not None:
@@ -204,7 +209,7 @@ class Contents:
             metadata=pd.concat([self.metadata, other.metadata]),
             excerpts=self.excerpts.append(other.excerpts),
             pruned=fields.pruned(list(pruned.index), list(pruned)),
-            rows=np.concatenate([self.rows, self.rows.max(initial=-1) + 1 + other.rows]),
+            rows=np.concatenate([self.rows, self.n_texts + other.rows]),
             originals=np.concatenate([self.originals, self.n_documents + other.originals]),
             passage_words=self.passage_words or other.passage_words,
         ).counted(self.count_once, settled=self.n_documents)

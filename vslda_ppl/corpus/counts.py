@@ -22,6 +22,7 @@ def expand(matrix: Any, n_words: int) -> Ragged:
             f"The counts must be documents x words, with one column for each of the {n_words:,} "
             f"words of the vocabulary, but their shape is {matrix.shape}."
         )
+    limits.check_size(0, 0, matrix.shape[0])
     limits.check_memory(0, matrix.shape[0])
     matrix = sparse.csr_array(matrix)
     _check_counts(matrix.data)

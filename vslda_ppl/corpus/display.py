@@ -31,7 +31,7 @@ def as_text(corpus: Contents) -> str:
         lines.append(f"{_counted(len(ids), 'empty document')}, kept: {listing(list(ids))}")
     lines += _repeats(corpus)
     if corpus.passage_words:
-        n_texts = _counted(corpus.rows.max(initial=-1) + 1, "text")
+        n_texts = _counted(corpus.n_texts, "text")
         lines.append(f"passages of about {corpus.passage_words:,} words, from {n_texts}")
     if corpus.tokenizer.phrases:
         counts = pd.Series(corpus.word_counts, corpus.vocabulary)

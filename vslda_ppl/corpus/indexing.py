@@ -47,7 +47,7 @@ def _numbered_blocks(
         except TypeError as error:
             raise ValueError(f"Tokens must be strings: {error}.") from error
         offsets.append(len(values))
-        if len(values) >= ragged.BLOCK:
+        if len(values) + len(offsets) > ragged.BLOCK:
             yield Ragged(np.array(values, np.int32), np.array(offsets))
             values, offsets = [], [0]
     yield Ragged(np.array(values, np.int32), np.array(offsets))
@@ -73,7 +73,7 @@ def _encoded_blocks(texts: Iterable[str]) -> Iterator[list[bytes]]:
     size = 0
     for text in texts:
         block.append(text.encode(errors="replace"))  # a lone surrogate is no letter either way
-        size += len(text)
+        size += len(text) + 1
         if size >= 4 * ragged.BLOCK:
             yield block
             block, size = [], 0
@@ -85,7 +85,7 @@ def _assemble(blocks: Iterable[Ragged], numbers: dict[str, int]) -> tuple[Ragged
     for block in blocks:
         buffer.frombytes(block.values.tobytes())
         lengths.append(np.diff(block.offsets))
-        limits.check_size(len(buffer), len(numbers))
+        limits.check_size(len(buffer), len(numbers), sum(map(len, lengths)))
     for word in numbers:
         if not isinstance(word, str):
             raise ValueError(

@@ -30,6 +30,21 @@ LAYOUTS = {
     "other name": [["Reviews"], ["id", "review", "year"], *ROWS],
     "margins": [["", *row, ""] for row in [HEADER, *ROWS]],
     "repeated header": [HEADER, *ROWS[:2], HEADER, *ROWS[2:]],
+    "units": [HEADER, ["", "(words)", "AD"], *ROWS],
+    "totals": [HEADER, *ROWS[:2], ["Subtotal", "", 3999], *ROWS[2:], ["TOTAL:", "", "8,002"]],
+    "bare totals": [HEADER, *ROWS, ["", "", 8002]],
+    "totals as text": [
+        ["text", "year", "id"],
+        *([*r[1:], r[0]] for r in ROWS),
+        ["Total", 8002, ""],
+    ],
+    "qualtrics": [
+        ["id", "Q1", "year"],
+        ["ID", "How was it?", "year"],
+        ['{"ImportId":"x"}'] * 3,
+        *ROWS,
+    ],
+    "surveymonkey": [["id", "Comments", "year"], ["", "Open-Ended Response", "Response"], *ROWS],
     "reordered": [row[::-1] for row in [HEADER, *ROWS]],
 }
 
@@ -103,6 +118,9 @@ FILES = {
     "lines.json": json_lines(),
     "lines.txt": json_lines(),
     "array.json": json.dumps(RECORDS, indent=2),
+    "wrapped.json": json.dumps({"count": 4, "data": RECORDS}, indent=1),
+    "columns.json": json.dumps(pd.DataFrame(RECORDS).to_dict("list")),
+    "array.txt": json.dumps(RECORDS, indent=2),
     "a.parquet": pd.DataFrame(RECORDS).to_parquet(),
     "indexed.parquet": pd.DataFrame(RECORDS).set_index("id").to_parquet(),
     "sheets.xlsx": as_bytes(workbook(About=[["Read me"]], Data=LAYOUTS["clean"])),
@@ -147,6 +165,73 @@ def test_unquoted_tsv_keeps_its_rows(read, title, texts):
 def test_a_value_called_text_is_not_the_header(read):
     corpus = read("a.csv", "n,kind,body\n1,image,a b c\n2,text,d e f\n")
     assert documents(corpus) == [list("abc"), list("def")]
+
+
+@pytest.mark.parametrize("at", range(3))
+def test_a_value_called_id_is_not_the_header(read, at):
+    rows = [["Cold tea", "WA"], ["Nice room", "OR"]]
+    rows.insert(at, ["Fine view", "ID"])
+    assert len(read("a.csv", delimited([["comment", "state"], *rows]))) == 3
+
+
+def test_answers_that_only_look_like_totals_or_units_are_kept(read):
+    with pytest.warns(UserWarning, match="'unknown' in line 2.*--skip-rows"):
+        corpus = read("a.csv", "text,age\nFine,unknown\nTotal,30\n,41\nAverage,52\n")
+    assert documents(corpus) == [["fine"], ["total"], [], ["average"]]
+
+
+def test_a_second_header_must_be_named(read):
+    content = "text,q2,q3\nYour view,Age,Income\nCold tea,30,100\nHard bed,40,200\n"
+    with pytest.raises(ValueError, match=r"'Age' in line 2.*--skip-rows"):
+        read("a.csv", content)
+    assert len(read("a.csv", content, skip_rows=0)) == 3
+    assert read("a.csv", content, skip_rows=[2]).metadata["q2"].tolist() == [30, 40]
+    assert read("a.csv", content, skip_rows=1).metadata["Age"].tolist() == [30, 40]
+
+
+def test_separator_and_quote_can_be_named(read):
+    content = "Sport;'Long match; dull too'\nWeb;Site went down\nSport;We won it\n"
+    with pytest.raises(ValueError, match="--quote"):
+        read("a.csv", content, header=False)
+    corpus = read("a.csv", content, header=False, quote="'")
+    assert corpus.metadata["1"].tolist() == ["Sport", "Web", "Sport"]
+    assert documents(read("a.txt", "text^n\na,b^1\n", separator="^")) == [["a", "b"]]
+
+
+def test_a_stray_quote_merges_no_rows_in_silence(read):
+    content = 'id,text,n\n1,"Best ever,5\n2,Cold tea\n3,It was 24",3\n4,Fine,4\n'
+    with pytest.warns(UserWarning, match="line 2 swallowed"):
+        assert len(read("a.csv", content)) == 2
+    with pytest.raises(ValueError, match=r"line 2 swallowed.*--quote"):
+        read("a.tsv", content.replace(",", "\t"))
+    with pytest.warns(UserWarning, match="fewer cells"):
+        assert len(read("a.tsv", content.replace(",", "\t"), quote="none")) == 4
+    assert len(read("a.csv", 'id,text\n1,"Dear Sir,\nwell, 1,000 thanks"\n')) == 1
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])
+def test_several_text_columns_are_joined(read, name):
+    frame = pd.DataFrame({"Title": ["Tea", None], "year": [1, 2], "Abstract": ["was cold", "Bed"]})
+    content = {
+        "a.csv": frame.to_csv(index=False),
+        "a.jsonl": frame.to_json(orient="records", lines=True),
+        "a.parquet": frame.to_parquet(),
+    }
+    corpus = read(name, content[name], text_column=["title", "abstract"])
+    assert (list(corpus.excerpts), list(corpus.metadata)) == (["Tea\nwas cold", "Bed"], ["year"])
+
+
+def test_a_list_of_sentences_is_one_text(read):
+    content = json_lines([{"text": ["Tea", "The cake was dry"]}, {"text": ["Hard bed."]}])
+    assert read("a.jsonl", content).tokens(1) == ["hard", "bed"]
+    assert read("a.jsonl", content, pretokenized=True).tokens(1) == ["Hard bed."]
+
+
+def test_large_whole_numbers_are_not_rounded(read):
+    records = [{"text": "a", "to": 2**60 + 1}, {"text": "b", "to": None}]
+    parquet = pd.DataFrame(records, dtype=object).to_parquet()
+    for name, content in {"a.jsonl": json_lines(records), "a.parquet": parquet}.items():
+        assert read(name, content).metadata["to"].tolist() == [2**60 + 1, None]
 
 
 def test_columns_by_name_and_without_a_header(read):
@@ -221,6 +306,14 @@ def test_a_sheet_must_be_named_when_several_could_be_meant(read):
         ("a.csv", delimited(), {"id_column": "key"}, "--id-column"),
         ("a.csv", delimited(ROWS), {}, "--no-header"),
         ("a.csv", "It was very good\nIt was bad\n", {}, "--no-header"),
+        ("a.csv", "up,Fine hotel\ndown,The tea was cold\n", {}, "'Fine hotel'.*--no-header"),
+        ("a.csv", "a;b,c\nd;e,f\n", {}, "Both ',' and ';'.*--separator"),
+        ("a.csv", delimited(), {"separator": "::"}, "one character"),
+        ("a.csv", delimited(), {"skip_rows": [0]}, "from 1"),
+        ("a.jsonl", json_lines(), {"quote": "'"}, "--quote.*applies to csv"),
+        ("a.json", json.dumps({"train": RECORDS, "test": RECORDS[:1]}), {}, "'train', 'test'"),
+        ("a.json", b"[" * 100_000, {}, "limit is 100 levels"),
+        ("a.json", b'{"text": "a", "x": %b}' % (b"[" * 200 + b"]" * 200), {}, "100 levels"),
         ("a.csv", "id,text\n1,a\n2,b, c\n", {}, "3 cells in line 3"),
         ("a.csv", 'id,text\n1,"a\n2,b\n', {}, "quotes.*line 2"),
         ("a.csv", delimited(), {"encoding": "cp1252"}, "is UTF-8.*--encoding"),

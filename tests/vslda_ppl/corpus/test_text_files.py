@@ -1,8 +1,9 @@
 import gzip
+import zipfile
 
 import pytest
 
-from vslda_ppl.corpus import read_corpus
+from vslda_ppl.corpus import archives, limits, read_corpus
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -17,7 +18,7 @@ BAGS = {
 def write(folder, files):
     """Write the files, and return the path of the first."""
     for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         data = text if isinstance(text, bytes) else text.encode()
         (folder / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
     return folder / next(iter(files))
@@ -63,9 +64,50 @@ def test_a_folder_has_one_document_a_file(tmp_path):
     write(tmp_path, {"scan.pdf": "%PDF"})
     with pytest.warns(UserWarning, match="scan.pdf"):
         assert len(read_corpus(tmp_path)) == 3
-    write(tmp_path, {"old.txt": "café au lait".encode("cp1252")})
-    with pytest.warns(UserWarning), pytest.raises(ValueError, match=r"old\.txt is not utf-8"):
-        read_corpus(tmp_path)
+    write(tmp_path, {"b/old.txt": "café au lait".encode("cp1252")})
+    for encoding in ("utf-8", "cp1252"):
+        with pytest.warns(UserWarning), pytest.raises(ValueError, match=r"differ.*: b/old\.txt$"):
+            read_corpus(tmp_path, encoding=encoding)
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files:
+            archive.writestr(name, text)
+    return path
+
+
+@pytest.mark.parametrize("top", ["", "texts/"])
+def test_a_zip_reads_as_its_folder(tmp_path, top):
+    files = {"b/1.txt": "tea", "a/README.md": "cake", "README.md": "x", "LICENSE": "y"}
+    write(tmp_path / "texts", files)
+    members = [(top + name, text) for name, text in files.items()] + [("__MACOSX/._a", "z")]
+    for path in (tmp_path / "texts", zipped(tmp_path / "a.zip", members)):
+        corpus = read_corpus(path)
+        assert (documents(corpus), list(corpus.ids)) == (
+            [["cake"], ["tea"]],
+            ["a/README.md", "b/1.txt"],
+        )
+        assert corpus.notes == ("files skipped: 'LICENSE', 'README.md'",)
+
+
+def test_a_zip_loses_no_file_to_its_namesake(tmp_path):
+    with pytest.warns(UserWarning, match="Duplicate name"):
+        path = zipped(tmp_path / "a.zip", [("a.txt", "tea"), ("a.txt", "cake")])
+    with pytest.raises(ValueError, match="same name"):
+        read_corpus(path)
+
+
+@pytest.mark.parametrize(("unit", "limit"), [(b"a ", "MAX_TOKENS"), (b"\n", "MAX_DOCUMENTS")])
+def test_a_compressed_file_is_judged_by_its_start(tmp_path, monkeypatch, unit, limit):
+    monkeypatch.setattr(archives, "SAMPLE", 1024)
+    monkeypatch.setattr(limits, limit, 3_000_000)
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(unit * 1_000_000) * 4)
+    for path in (tmp_path / "a.txt.gz", zipped(tmp_path / "a.zip", [("a.txt", unit * 4_000_000)])):
+        with pytest.raises(ValueError, match=r"by its start.*limit is 3,000,000"):
+            read_corpus(path)
+    (tmp_path / "a.txt.gz").write_bytes(gzip.compress(b"a b c d e f g h\n" * 20_000))
+    assert len(read_corpus(tmp_path / "a.txt.gz")) == 20_000
 
 
 @pytest.mark.parametrize("kind", BAGS)
@@ -95,7 +137,13 @@ def test_a_vocabulary_elsewhere_must_be_named(tmp_path):
         ("a.uci", "1\n3\n1\n0 1 1\n", "numbered from 1"),
         ("a.uci", "1\n3\n1\n1 1 x\n", "document word count"),
         ("a.uci", "1\n4\n1\n1 1 1\n", "vocabulary has 3"),
-        ("a.uci", "999999999999999\n3\n1\n1 1 1\n", "GB"),
+        ("a.uci", "100000000\n3\n1\n1 1 1\n", "documents.*limit is 50,000,000"),
+        ("a.txt", "%%MatrixMarket matrix coordinate\n1 1 1\n", "Matrix Market.*from_counts"),
+        ("a.mallet", b"\xac\xed\x00\x05sr", "MALLET's binary"),
+        ("a.txt", "\ufeffFN Index\nVR 1.0\nPT J\nTI Tea\nER\n", "tagged export"),
+        ("a.txt", "TY  - JOUR\r\nTI  - Tea\r\nER  -\r\n", "tagged export"),
+        ("a.txt", "mood,review\ngood,Tea, cake\nbad,No cake\n", "--format"),
+        ("a.zip", "tea", "not a readable zip"),
         ("a.mallet", "lonely\n", "Line 1"),
     ],
 )
@@ -109,6 +157,6 @@ def test_paths_that_hold_no_corpus(tmp_path):
         read_corpus(tmp_path / "absent.csv")
     with pytest.raises(ValueError, match="no documents"):
         read_corpus(tmp_path)
-    write(tmp_path, {"a.csv": "text\na\n"})
-    with pytest.raises(ValueError, match="no text files"):
+    write(tmp_path, {"a.csv": "text\na\n", "README.md": "About"})
+    with pytest.raises(ValueError, match=r"no text files.*a\.csv"):
         read_corpus(tmp_path)

@@ -1,35 +1,39 @@
 """CSV and TSV files."""
 
 import csv
+import re
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, islice
+from itertools import chain, dropwhile, filterfalse, islice
 from operator import not_
 from typing import Any
 
 from vslda_ppl.corpus.container import Corpus
-from vslda_ppl.corpus.formats.grid import HEAD_ROWS, Row, filled, find_header, from_grid, names_text
+from vslda_ppl.corpus.formats.grid import Row, find_header, from_grid, position, unskipped, width
 from vslda_ppl.corpus.formats.source import Source
 
-SEPARATORS = ",;\t|"
+SEPARATOR_OPTION = "separator= (--separator)"
+QUOTE_OPTION = "quote= (--quote)"
 
 
-def read_csv(source: Source, separators: str = SEPARATORS) -> Corpus:
-    """Read a table with whichever of the separators fits it best; a tie goes to the first."""
+def read_csv(source: Source, separators: str = ",;\t|") -> Corpus:
+    """Read a table with the one separator that fits it. A table of one column has the first."""
     limit = csv.field_size_limit(2**31 - 1)
     try:
-        lines = list(islice(_lines(source), 5 * HEAD_ROWS))
-        separator = max(separators, key=lambda each: _fit(_head(lines, each), source))
-        unquoted = separator == "\t" and _quotes_are_text(source)
-        rows = _rows(_lines(source), separator, csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL)
-        return from_grid(source, _checked_short(rows), decimal_comma=separator == ";")
+        lines = list(islice(_lines(source), 1000))
+        fits = {each: _fit(lines, each, source) for each in source.separator or separators}
+        separator, *rivals = [each for each in fits if fits[each] == max(fits.values())]
+        if rivals and fits[separator][1]:
+            raise ValueError(
+                f"Both {separator!r} and {rivals[0]!r} split the rows. Set {SEPARATOR_OPTION}."
+            )
+        quote = '"' if source.quote is None else source.quote
+        if separator == "\t" and source.quote is None and _quotes_are_text(source):
+            quote = ""
+        rows = unskipped(_rows(_lines(source), separator, quote), source)
+        return from_grid(source, _checked(rows, separator, source), decimal_comma=separator == ";")
     finally:
         csv.field_size_limit(limit)
-
-
-def read_tsv(source: Source) -> Corpus:
-    """Read a table that is expected to have tabs."""
-    return read_csv(source, "\t,;|")
 
 
 def _lines(source: Source) -> Iterator[str]:
@@ -39,68 +43,72 @@ def _lines(source: Source) -> Iterator[str]:
     return chain(["\n" if first.lower().startswith("sep=") and len(first) <= 6 else first], lines)
 
 
-def _head(lines: list[str], separator: str) -> list[list[str]]:
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return list(islice(filter(filled, rows), HEAD_ROWS))
-
-
-def _fit(head: list[list[str]], source: Source) -> tuple[bool, bool, float, int]:
+def _fit(lines: list[str], separator: str, source: Source) -> tuple[bool, bool, float, int]:
     """Rank a way of splitting: it finds the text column, several columns, rows of equal length."""
-    if not head:
-        return False, False, 0, 0
-    header, *body = head[find_header(head, source) :]
-    regular = sum(len(cells) == len(header) for cells in body) / len(body) if body else 1
-    several = len(header) > 1 and regular >= 0.5
-    return source.header and names_text(header, source), several, regular, len(header)
+    rows = unskipped(_rows(lines, separator, source.quote or '"', strict=False), source)
+    head = [cells for _, cells in rows if width(cells)][:200] or [[]]
+    head = head[find_header(head, source) :]
+    sizes = list(map(len, head))
+    several = sizes[0] > 1 and 2 * sum(size > 1 for size in sizes) > len(sizes)
+    named = source.header and position(head[0], source.text_name) is not None
+    return named, several, sizes.count(sizes[0]) / len(sizes), sizes[0]
 
 
-def _rows(lines: Iterable[str], separator: str, quoting: Any = csv.QUOTE_MINIMAL) -> Iterator[Row]:
-    reader = csv.reader(
-        (line if line.strip() else "\n" for line in lines),
-        delimiter=separator,
-        quoting=quoting,
-        skipinitialspace=True,
-        strict=True,
-    )
+def _rows(lines: Iterable[str], separator: str, quote: str, strict: bool = True) -> Iterator[Row]:
+    lines = (line if line.strip() else "\n" for line in lines)
+    dialect: dict[str, Any] = {"delimiter": separator, "quotechar": quote or None, "strict": strict}
+    reader = csv.reader(lines, skipinitialspace=True, **dialect)
     start = 1
     try:
         for cells in reader:
-            yield Row(f"line {start}", cells)
+            yield f"line {start}", cells
             start = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(
             f"The quotes do not pair up in the row that starts on line {start} ({error}). Close "
-            'the quoted cell, and write a quote inside it as "". The file may also be cut short.'
+            f"the quoted cell and double any quote in it, or set {QUOTE_OPTION} to none if quotes "
+            "are only text. The file may also be cut short."
         ) from None
 
 
 def _quotes_are_text(source: Source) -> bool:
-    """Tell whether every line of a tab-separated file is a row that quoting would break or merge.
-
-    Spreadsheets quote the cells of such files, while most scripts do not.
-    """
+    """Tell whether every line of a TSV file is a row that quoting would break or merge."""
     tabs = [line.count("\t") for line in _lines(source) if line.strip()]
     if len(set(dropwhile(not_, tabs))) > 1:  # a title has no tabs
         return False
     try:
-        n_rows = sum(bool(filled(row.cells)) for row in _rows(_lines(source), "\t"))
+        n_rows = sum(bool(width(cells)) for _, cells in _rows(_lines(source), "\t", '"'))
     except ValueError:
         return True
     return any(tabs) and n_rows < len(tabs)
 
 
-def _checked_short(rows: Iterable[Row]) -> Iterator[Row]:
-    """Pass the rows on, and warn if some are shorter than one above them."""
-    widest, short = 0, []
-    for row in rows:
-        if len(row.cells) < widest and filled(row.cells):
-            short.append(row.place)
-        widest = max(widest, len(row.cells) if row.cells and row.cells[-1] else 0)
-        yield row
-    if short:
-        warnings.warn(
-            f"Some rows lack cells ({len(short):,}, first on {short[0]}), and were read as "
-            "documents with those cells empty. If a text has a line break, put double quotes "
-            "around it.",
-            stacklevel=2,
+def _checked(rows: Iterable[Row], separator: str, source: Source) -> Iterator[Row]:
+    """Pass the rows on, and tell of those that lack cells or seem to hold other rows."""
+    # In prose, a space follows a separator, or it stands in a number.
+    between_cells = re.compile(rf"\S{re.escape(separator)}(?!\s|$|\d{{3}}\b)").search
+    widest, short, merged = 0, [], []
+    for place, cells in rows:
+        if len(cells) < widest and width(cells):
+            short.append(place)
+        widest = max(widest, len(cells) if cells and cells[-1] else 0)
+        for lines in (cell.split("\n") for cell in cells if "\n" in cell and widest > 1):
+            if len(list(islice(filterfalse(between_cells, filter(None, lines)), 2))) < 2:
+                merged += [place] * any(map(between_cells, lines))
+        yield place, cells
+    if merged and source.quote is None:
+        message = (
+            f"A quoted cell on {merged[0]} swallowed what look like rows. Set {QUOTE_OPTION} to "
+            'none if quotes are only text, or to " if the cell is right.'
         )
+        if separator == "\t":  # spreadsheets quote such files, and most scripts do not
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=2)
+    if short:
+        message = (
+            f"Some rows have fewer cells than others ({len(short):,}, first on {short[0]}). Quote "
+            f"texts with line breaks or separators, or set {QUOTE_OPTION} or {SEPARATOR_OPTION}."
+        )
+        if not source.header and source.separator is None:
+            raise ValueError(message)
+        warnings.warn(message, stacklevel=2)

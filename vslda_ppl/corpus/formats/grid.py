@@ -1,137 +1,179 @@
-"""Rows of cells as people lay them out: a title, a header, documents and blank rows."""
+"""Rows of cells as people lay them out: a title, a header, units, documents and totals."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain, dropwhile, islice
-from typing import NamedTuple
+from itertools import chain, islice, pairwise
 
-from vslda_ppl.corpus.columns import TEXT_OPTION, canonical, listing
+from vslda_ppl.corpus.columns import SAMPLE_ROWS, TEXT_OPTION, canonical, is_prose, listing
 from vslda_ppl.corpus.container import Corpus
-from vslda_ppl.corpus.formats.cells import typed_column
-from vslda_ppl.corpus.formats.records import Record, from_records
+from vslda_ppl.corpus.formats import records
+from vslda_ppl.corpus.formats.records import from_records, is_number
 from vslda_ppl.corpus.formats.source import Source
 
-HEAD_ROWS = 200
+SKIP_OPTION = "skip_rows= (--skip-rows)"
 MAX_TITLE_ROWS = 30
-_SENTENCE = re.compile(r"\S\s+\S+\s+\S+\s+\S|\w{3}[.!?]\s*$")
+Row = tuple[str, list[str]]
+"""A place in the file for messages, such as "line 3", and the cells there."""
+
+_HEADING = re.compile(r"\b(id|text|label|name|title|body|review|comment|answer|response)s?\b")
+_SURVEY_HEADING = re.compile(r"\{.ImportId.:.*|Open-Ended Response")  # Qualtrics, SurveyMonkey
+_TOTAL = re.compile(r"(grand |sub-? ?)?(total[se]?|totaal|gesamt|summe|sum):?")
 
 
-class Row(NamedTuple):
-    """A row's cells, and its place in the file for messages, such as "line 3"."""
-
-    place: str
-    cells: list[str]
+def width(cells: list[str]) -> int:
+    """Count the cells up to the last that is not blank."""
+    return next((i for i in range(len(cells), 0, -1) if cells[i - 1].strip()), 0)
 
 
-def filled(cells: list[str]) -> int:
-    """Count the cells that are not blank."""
-    return sum(bool(cell.strip()) for cell in cells)
+def unskipped[T](rows: Iterable[T], source: Source) -> Iterator[T]:
+    """Yield the rows that the user has not asked to skip."""
+    return (row for number, row in enumerate(rows, 1) if number not in (source.skip_rows or ()))
 
 
-def names_text(cells: list[str], source: Source) -> bool:
-    """Tell whether one of the cells is the name of the text column."""
-    return _holds(cells, source.text_column or "text")
-
-
-def _holds(cells: list[str], name: str) -> bool:
-    return any(len(cell) < 1000 and canonical(cell) == canonical(name) for cell in cells)
+def position(cells: list[str], name: str) -> int | None:
+    """Return the position of the cell that holds a column's name, if one does."""
+    name = canonical(name)
+    return next((i for i, c in enumerate(cells) if len(c) < 1000 and canonical(c) == name), None)
 
 
 def find_header(head: list[list[str]], source: Source) -> int:
-    """Return the position of the header among the first rows.
-
-    It is the first row that names the text or the ids, or else the first as wide as most rows.
-    """
-    widths = Counter(_width(cells) for cells in head if filled(cells))
-    usual = max(widths, key=lambda width: (widths[width], width), default=0)
-    widest = next((i for i, cells in enumerate(head) if _width(cells) >= usual), 0)
-    for name in (source.text_column or "text", source.id_column or "id"):
+    """Return the position of the first row that names the text or ids, or is as wide as most."""
+    if source.skip_rows is not None or not source.header:
+        return 0
+    widths = Counter(filter(None, map(width, head)))
+    usual = max(widths, key=lambda each: (widths[each], each), default=0)
+    first = next((i for i, cells in enumerate(head) if width(cells) >= usual), 0)
+    for name in (source.text_name, source.id_column or "id"):
         for i, cells in enumerate(head[:MAX_TITLE_ROWS]):
-            # "text" may also be a value, in a column of media types for instance.
-            if _holds(cells, name) and (
-                i <= widest or name == source.text_column or not _data_cell(head, i)
-            ):
-                return i
-    return widest
+            if (j := position(cells, name)) is not None:
+                # Among single words, "text" or "ID" is a value: a kind of post, or Idaho.
+                below = [bool(re.search(r"[\d\s]", cell)) for cell in _column(head[i + 1 :], j)]
+                if i <= first or source.text_column == [name] or 2 * sum(below) >= len(below) > 0:
+                    return i
+    return first
 
 
-def _width(cells: list[str]) -> int:
-    return max((i + 1 for i, cell in enumerate(cells) if cell.strip()), default=0)
+def _column(grid: list[list[str]], j: int) -> list[str]:
+    cells = (row[j].strip() for row in grid if j < len(row))
+    return [cell for cell in cells if cell.lower() not in records.MISSING]
 
 
-def _data_cell(head: list[list[str]], position: int) -> str | None:
-    """Return a cell that makes a row look like a document: a number, or a value that recurs."""
-    row = head[position]
-    below = [cells for cells in head[position + 1 :] if cells != row]
-    for i, cell in enumerate(row):
-        recurs = cell.strip() and any(cells[i : i + 1] == [cell] for cells in below)
-        if recurs or re.fullmatch(r"[-+]?\d[\d.,:/ -]*", cell.strip()):
-            return cell
-    return None
+def _over_numbers(grid: list[list[str]]) -> list[int]:
+    """Return the columns in which the first row has a word and the others only numbers."""
+    words = [j for j in range(len(grid[0])) if _column(grid[:1], j) and not is_number(grid[0][j])]
+    return [j for j in words if (below := _column(grid[1:], j)) and all(map(is_number, below))]
 
 
 def from_grid(source: Source, rows: Iterable[Row], decimal_comma: bool = False) -> Corpus:
-    """Return one document for each row under the header that is not blank."""
-    rows = dropwhile(lambda row: not filled(row.cells), rows)
-    head = list(islice(rows, HEAD_ROWS))
-    if not head:
+    """Return one document for each row under the header, but for blanks, units and totals."""
+    rows = _filled(rows, source)
+    head = list(islice(rows, SAMPLE_ROWS))
+    grid = [cells for _, cells in head]
+    start = find_header(grid, source)
+    if len(head) <= start + source.header:
         return Corpus.from_texts([])
-    if source.header:
-        position = _checked_header(head, source)
-        header = head[position].cells
-    else:
-        position, header = -1, [""] * max(len(row.cells) for row in head)
+    header = grid[start] if source.header else [""] * max(map(len, grid))
     names = [cell.strip() or str(i + 1) for i, cell in enumerate(header)]
-    records = _records(source, chain(head[position + 1 :], rows), header)
-    corpus = from_records(source, names, records, partial(typed_column, comma=decimal_comma))
+    if source.header:
+        top = head[start]
+        start += 1 if source.skip_rows is not None else 1 + _n_subheads(head[start + 1 :])
+        _check_header(*top, grid[start:], source)
+    if skipped := [" ".join(c).strip() for c in grid[:start] if c is not header]:
+        source.notes.append(f"skipped as titles or units: {listing(skipped)}")
+    texts, _ = records.chosen(source, names, [dict(enumerate(cells)) for cells in grid[start:]])
+    body = _records(source, chain(head[start:], rows), header, texts)
+    corpus = from_records(source, names, body, partial(records.typed_column, comma=decimal_comma))
     unnamed = {name for name, cell in zip(names, header, strict=True) if not cell.strip()}
     margins = [name for name, c in corpus.metadata.items() if name in unnamed and c.isna().all()]
     return replace(corpus, metadata=corpus.metadata.drop(columns=margins))
 
 
-def _checked_header(head: list[Row], source: Source) -> int:
-    grid = [row.cells for row in head]
-    position = find_header(grid, source)
-    place, header = head[position]
-    if not source.text_column and not names_text(header, source):
-        suspect = _data_cell(grid, position) or next(filter(_SENTENCE.search, header), None)
-        if suspect:
-            raise ValueError(
-                f"The header is missing or unclear: {place} holds {suspect[:60]!r}, which does not "
-                f"look like a column name. If there is a header, name the text column with "
-                f"{TEXT_OPTION}. If there is none, pass header=False (--no-header)."
-            )
-    titles = [" ".join(cells).strip() for cells in grid[:position] if filled(cells)]
-    if titles:
-        source.notes.append(f"skipped above the header: {listing(titles)}")
-    return position
-
-
-def _records(source: Source, rows: Iterable[Row], header: list[str]) -> Iterator[Record]:
-    """Yield the rows that are documents.
-
-    A row with nothing in it is spacing. The exception is the lone quoted cell by which a CSV
-    writer marks an empty text in a table of one column.
-    """
-    spacing = pending = repeats = 0
+def _filled(rows: Iterable[Row], source: Source) -> Iterator[Row]:
+    """Leave out blank rows, but for the ``""`` that is an empty text in a table of one column."""
+    skipped = pending = widest = 0
     for place, cells in rows:
-        if not any(map(str.strip, cells)) and not len(cells) == len(header) == 1:
-            pending += 1
-        elif cells == header and filled(header) > 1:
-            repeats += 1
-        elif filled(cells[len(header) :]):
-            raise ValueError(
-                f"There are {_width(cells)} cells in {place}, but only {len(header)} columns. "
-                "Give every column a name; in a CSV file, put double quotes around any text that "
-                "holds the separator."
-            )
+        if any(map(str.strip, cells)) or len(cells) == widest == 1:
+            skipped, pending, widest = skipped + pending * bool(widest), 0, max(widest, len(cells))
+            yield place, cells
         else:
-            spacing, pending = spacing + pending, 0
+            pending += 1
+    if skipped:
+        source.notes.append(f"blank rows skipped: {skipped:,}")
+
+
+def _check_header(place: str, header: list[str], body: list[list[str]], source: Source) -> None:
+    """Refuse a header that could as well be the first document."""
+    if source.text_column or position(header, "text") is not None:
+        return
+    grid = [header, *(cells for cells in body if cells != header)]
+    below = [_column(grid[1:], j) for j in range(len(header))]
+    odd = [c for c, cells in zip(header, below, strict=True) if is_number(c) or c in cells]
+    if not odd and not _over_numbers(grid):
+        odd = [cell for cell in header if is_prose([cell])]
+        named = _HEADING.search(canonical(" ".join(header)))
+        if not named and len(header) > 1 and all(len(set(c)) == len(c) for c in below):
+            odd += [cell for cell in header if " " in cell.strip()]
+    if odd:
+        raise ValueError(
+            f"The header is missing or unclear: {place} holds {odd[0][:60]!r}, which may not be a "
+            f"column's name. If there is a header, name the text column with {TEXT_OPTION}. "
+            "If there is none, pass header=False (--no-header)."
+        )
+
+
+def _n_subheads(body: list[Row]) -> int:
+    """Count the rows under the header that describe the columns."""
+    grid = [cells for _, cells in body] or [[]]
+    for number in (2, 1):
+        if any(map(_SURVEY_HEADING.fullmatch, chain(*grid[number - 1 : number]))):
+            return number
+    words = _over_numbers(grid)
+    if not words or any(map(is_number, grid[0])):
+        return 0
+    if all(re.fullmatch(r"\W*|[(\[].*[)\]]", c) for j, c in enumerate(grid[0]) if j not in words):
+        return 1
+    message = (
+        f"There is {grid[0][words[0]][:60]!r} in {body[0][0]}, above numbers: is it a second "
+        f"header? Give the rows to leave out with {SKIP_OPTION}, or 0 if it is a document."
+    )
+    if len({grid[0][j] for j in words}) > 1:
+        raise ValueError(message)
+    warnings.warn(message, stacklevel=2)
+    return 0
+
+
+def _records(
+    source: Source, rows: Iterable[Row], header: list[str], texts: list[int]
+) -> Iterator[records.Record]:
+    """Yield the rows that are documents."""
+    skipped: Counter[str] = Counter()
+    for (place, cells), following in pairwise(chain(rows, [None])):
+        if len(cells) > len(header) and width(cells) > len(header):
+            raise ValueError(
+                f"There are {width(cells)} cells in {place}, but only {len(header)} columns. Give "
+                "every column a name; in a CSV file, put quotes around any text that holds the "
+                "separator, or set separator= (--separator) and quote= (--quote)."
+            )
+        if cells == header and width(header) > 1:
+            skipped["repeated headers"] += 1
+        elif _is_total(cells, header, texts, last=following is None):
+            skipped["rows of totals"] += 1
+        else:
             yield dict(enumerate(cells))
-    if spacing:
-        source.notes.append(f"blank rows skipped: {spacing:,}")
-    if repeats:
-        source.notes.append(f"repeated headers skipped: {repeats:,}")
+    source.notes.extend(f"{kind} skipped: {number:,}" for kind, number in skipped.items())
+
+
+def _is_total(cells: list[str], header: list[str], texts: list[int], last: bool) -> bool:
+    """Tell whether a row is "Total" and numbers. The last may have that as its text, or no name."""
+    has_text = any(cells[j].strip() for j in texts if j < len(cells))
+    if has_text and not last:
+        return False
+    label, *rest = [cell.strip().lower() for cell in cells if cell.strip()] or [""]
+    unnamed = header[0] and 0 not in texts and not cells[0] and is_number(label)
+    if last and not has_text and (unnamed or label in ("average", "mean")):
+        return all(map(is_number, rest))
+    return bool(_TOTAL.fullmatch(label) and rest) and all(re.search(r"\d", c) for c in rest)

@@ -8,12 +8,20 @@ from io import BytesIO
 from itertools import islice
 from typing import Any
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
+from vslda_ppl.corpus.archives import check_zip, open_bytes
 from vslda_ppl.corpus.columns import as_label, listing
 from vslda_ppl.corpus.container import Corpus
-from vslda_ppl.corpus.formats.grid import MAX_TITLE_ROWS, Row, filled, from_grid, names_text
+from vslda_ppl.corpus.formats.grid import (
+    MAX_TITLE_ROWS,
+    Row,
+    from_grid,
+    position,
+    unskipped,
+    width,
+)
 from vslda_ppl.corpus.formats.source import FORMAT_OPTION, Source
 
 SHEET_OPTION = "sheet= (--sheet)"
@@ -23,50 +31,39 @@ def read_xlsx(source: Source) -> Corpus:
     """Read the one sheet that holds the documents."""
     from openpyxl import load_workbook
 
-    with source.open() as stream:
+    with open_bytes(source.path) as stream:
         data = stream.read()
     try:
+        check_zip(ZipFile(BytesIO(data)))
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
-            typed, computed = (
-                load_workbook(BytesIO(data), read_only=True, data_only=values)
-                for values in (False, True)
-            )
+            typed = load_workbook(BytesIO(data), read_only=True)
+            computed = load_workbook(BytesIO(data), read_only=True, data_only=True)
             name = _choose_sheet(computed, source)
-            return from_grid(source, _rows(typed[name], computed[name]))
+            return from_grid(source, unskipped(_rows(typed[name], computed[name]), source))
     except (BadZipFile, KeyError, OSError, ParseError, ZlibError) as error:
-        raise ValueError(
-            f"This is not a readable xlsx workbook ({error}). Save it as .xlsx without a "
-            f"password, or give its real format with {FORMAT_OPTION}."
-        ) from None
+        mend = f"Save it as .xlsx without a password, or give its real format with {FORMAT_OPTION}."
+        raise ValueError(f"This is not a readable xlsx workbook ({error}). {mend}") from None
 
 
 def _choose_sheet(book: Any, source: Source) -> str:
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if source.sheet is not None:
+    if source.sheet is None:
+        heads = {s.title: _head(s) for s in book.worksheets if s.sheet_state == "visible"}
+        sheets = [name for name, head in heads.items() if head] or book.sheetnames[:1]
+        found = [n for n in sheets if position(heads.get(n, []), source.text_name) is not None]
+        found = found or sheets
+    else:
+        sheets = book.sheetnames
         found = [name for name in sheets if name.casefold() == str(source.sheet).casefold()]
-        if not found:
-            raise ValueError(
-                f"There is no sheet {source.sheet!r}. Set {SHEET_OPTION} to one of "
-                f"{listing(list(sheets))}."
-            )
-        return found[0]
-    heads = {name: _head(sheet) for name, sheet in sheets.items() if sheet.sheet_state == "visible"}
-    used = [name for name, head in heads.items() if head] or list(sheets)[:1]
-    named = [name for name in used if names_text(heads.get(name, []), source)] or used
-    if len(named) != 1:
-        raise ValueError(
-            f"Several sheets could hold the documents: {listing(named)}. "
-            f"Name one with {SHEET_OPTION}."
-        )
-    if len(used) > 1:
-        source.notes.append(f"sheet: {named[0]!r}")
-    return named[0]
+    if len(found) != 1:
+        raise ValueError(f"The documents' sheet is one of {listing(sheets)}. Set {SHEET_OPTION}.")
+    source.notes.extend([f"sheet: {found[0]!r}"] if len(sheets) > 1 else [])
+    return found[0]
 
 
 def _head(sheet: Any) -> list[str]:
     rows = ([_shown(cell) for cell in row] for row in _cells(sheet))
-    return [cell for row in islice(filter(filled, rows), MAX_TITLE_ROWS) for cell in row]
+    return [cell for row in islice(filter(width, rows), MAX_TITLE_ROWS) for cell in row]
 
 
 def _cells(sheet: Any) -> Iterator[Any]:
@@ -81,20 +78,14 @@ def _rows(typed: Any, computed: Any) -> Iterator[Row]:
     for number, cells in enumerate(_cells(typed), 1):
         if any(cell.data_type == "f" for cell in cells):
             values = next(row for at, row in results if at == number)
-            cells = [_result(*pair) for pair in zip(cells, values, strict=True)]
+            pairs = zip(cells, values, strict=True)
+            cells = [f if v.value is None and v.data_type != "str" else v for f, v in pairs]
             unsaved += [cell.coordinate for cell in cells if cell.data_type == "f"]
         texts = [_shown(cell) for cell in cells]
-        yield Row(f"row {number}", texts if filled(texts) else [])
+        yield f"row {number}", texts if width(texts) else []
     if unsaved:
-        warnings.warn(
-            f"Formulas with no saved result were read as typed: {listing(unsaved)}. To get "
-            "their results, open the workbook in a spreadsheet program and save it.",
-            stacklevel=2,
-        )
-
-
-def _result(typed: Any, computed: Any) -> Any:
-    return typed if computed.value is None and computed.data_type != "str" else computed
+        message = f"Formulas with no saved result were read as typed: {listing(unsaved)}."
+        warnings.warn(f"{message} Save the workbook from a spreadsheet program.", stacklevel=2)
 
 
 def _shown(cell: Any) -> str:
