@@ -81,6 +81,11 @@ class Quantities:
         self.direct = {r: str(x.name) for r, x in roles.items() if x in model.free_RVs}
         self.computed = sorted(parts.varying - self.direct.keys())
         self.inputs, self.compute = function_of_draws(model, [roles[r] for r in self.computed])
+        self.responses = {}
+        for rv in model.observed_RVs:
+            if rv.name != parts.w_name:
+                density = pm.logp(rv, model.rvs_to_values[rv], warn_rvs=False)
+                self.responses[rv.name] = function_of_draws(model, [density.sum()])
         self.dims = {
             rv.name: model.named_vars_to_dims.get(rv.name, ())
             for rv in model.free_RVs
@@ -104,6 +109,8 @@ class Quantities:
             "log joint": _log_joint(draw, self.parts.forced) if log_joint is None else log_joint
         }
         found |= dict([*self._standard(draw), *self._parameters(draw), *self._variables(draw, rng)])
+        for name, (inputs, function) in self.responses.items():
+            found[f"log-likelihood of {name}"] = function(*(values[x] for x in inputs))[0]
         for name, quantity in self.own.items():
             if name in found:
                 raise ValueError(f"There is already a quantity named {name!r}: rename yours.")

@@ -12,12 +12,13 @@ import pymc as pm
 import pytensor
 
 from custom_steps.graph import read_model
-from custom_steps.graph.block import find_block
+from custom_steps.graph.expressions import current_value
 from vslda_ppl.calibration.quantities import Quantities, Quantity
 from vslda_ppl.calibration.ranks import autocorrelation_times, rank
+from vslda_ppl.chains import model_steps
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.model import corpus_of, simulate
-from vslda_ppl.sampling.running import model_steps, sample
+from vslda_ppl.sampling.running import sample
 
 PILOT_DRAWS = 100
 MEASURABLE = 8  # the longest autocorrelation time, in its own draws, that a pilot is trusted with
@@ -41,20 +42,23 @@ class Plan:
 
 
 class Simulator:
-    """A private copy of a model, whose observed words are replaced for each replicate."""
+    """A private copy of a model, whose words and responses are replaced for each replicate."""
 
     def __init__(self, model: pm.Model, own: Mapping[str, Quantity]) -> None:
-        block = find_block(model)
-        self.model = pm.observe(model, {block.w: pytensor.shared(block.words.astype(np.int32))})
-        with self.model:
-            self.parts = read_model(self.model)
-            self.quantities = Quantities(self.model, self.parts, own)
+        shared = {}
+        for rv in model.observed_RVs:
+            data = current_value(model.rvs_to_values[rv]).astype(rv.dtype)
+            shared[rv] = pytensor.shared(data, shape=rv.type.shape)
+        self.model = pm.observe(model, shared)
+        self.parts = read_model(self.model)
+        self.quantities = Quantities(self.model, self.parts, own)
         self.names = [rv.name for rv in self.model.free_RVs]
 
     def observe_prior_draw(self, rng: np.random.Generator) -> tuple[Corpus, Values]:
-        """Draw from the prior, and make the model observe the words."""
-        truth, w = simulate(self.model, rng), self.parts.w_name
-        self.model.rvs_to_values[self.model[w]].set_value(truth[w])
+        """Draw from the prior, and make the model observe what was drawn."""
+        truth = simulate(self.model, rng)
+        for rv in self.model.observed_RVs:
+            self.model.rvs_to_values[rv].set_value(truth[rv.name])
         return corpus_of(self.model), {name: truth[name] for name in self.names}
 
 
