@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.results import Fit
+from vslda_ppl.fitted import Fit
 from vslda_ppl.results.atomic import replacing
+from vslda_ppl.results.breakdowns import Columns, breakdowns
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,18 +27,45 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _DECIMALS = 10
 
 
-def write_tables(fit: Fit, folder: str | os.PathLike[str], overwrite: bool = False) -> None:
+def write_tables(
+    fit: Fit,
+    folder: str | os.PathLike[str],
+    overwrite: bool = False,
+    *,
+    by: Columns | None = None,
+    leave_out: Columns = (),
+) -> None:
     """Write the CSV files and the stop list of ``vslda fit`` into a folder, each atomically.
+
+    `by` and `leave_out` choose the columns of prevalence.csv, as in `write_report`.
 
     Raises
     ------
     FileExistsError
         If one of them exists and `overwrite` is false. Nothing is then written.
     """
-    for name in WRITERS:
+    files = writers(fit, by=by, leave_out=leave_out)
+    for name in files:
         check_absent(Path(folder, name), overwrite)
-    for name, write in WRITERS.items():
-        write(fit, Path(folder, name))
+    for name, write in files.items():
+        write(Path(folder, name))
+
+
+def writers(
+    fit: Fit, *, by: Columns | None = None, leave_out: Columns = ()
+) -> dict[str, Callable[[Path], None]]:
+    """Return what writes each file of a fit, by the file's name."""
+    files: dict[str, Callable[[Path], None]] = {
+        "prevalence.csv": lambda path: write_csv(_prevalence_table(fit, by, leave_out), path),
+        "topics.csv": lambda path: write_csv(_named(fit.top_words(TOP_WORDS), fit), path),
+        "topic_summary.csv": lambda path: write_csv(fit.summary(10).reset_index(), path),
+        "words.csv": lambda path: write_csv(word_table(fit), path),
+        "documents.csv": lambda path: write_csv(_fitted_table(fit), path),
+        "background_words.txt": lambda path: _write_stop_list(fit, path),
+    }
+    if fit.corpus.passage_words is not None:
+        files["whole_texts.csv"] = lambda path: write_csv(_whole_text_table(fit), path)
+    return files
 
 
 def check_absent(path: Path, overwrite: bool) -> None:
@@ -62,13 +90,9 @@ def word_table(fit: Fit) -> pd.DataFrame:
         "selected": fit.selection.to_numpy(),
         "status": fit.diagnose().words["status"].array,
         "main_topic": pd.arrays.IntegerArray(main, main == 0),
+        "main_topic_name": fit.names.reindex(main).array,
     }
     return pd.DataFrame(columns).sort_values("count", ascending=False, kind="stable")
-
-
-def informative_tokens(fit: Fit) -> np.ndarray:
-    """Count each fitted document's tokens of informative words."""
-    return fit.corpus.to_counts() @ fit.informative.to_numpy(np.int64)
 
 
 def document_table(
@@ -76,17 +100,21 @@ def document_table(
     proportions: pd.DataFrame,
     n_informative: np.ndarray,
     n_unknown: np.ndarray | None = None,
+    *,
+    names: pd.Series = pd.Series(dtype=str),  # noqa: B008
 ) -> pd.DataFrame:
     """Tabulate the documents: their counts and flags, the input's other columns, and the topics."""
     flagged = n_informative == 0
+    main = np.where(flagged, 0, proportions.to_numpy().argmax(axis=1) + 1)
     columns = {
         "id": corpus.ids,
-        "n_tokens": corpus.lengths,
+        "n_tokens": corpus.lengths[corpus.originals],
         **({} if n_unknown is None else {"n_unknown": n_unknown}),
         "n_informative": n_informative,
         "empty": corpus.empty,
         "no_informative_word": flagged,
-        "main_topic": pd.arrays.IntegerArray(proportions.to_numpy().argmax(axis=1) + 1, flagged),
+        "main_topic": pd.arrays.IntegerArray(main, flagged),
+        "main_topic_name": names.reindex(main).array,
     }
     for label, values in corpus.metadata.items():
         name = str(label)
@@ -126,20 +154,28 @@ def _as_text(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _write_topics(fit: Fit, path: Path) -> None:
-    write_csv(fit.top_words(TOP_WORDS), path)
+def _named(table: pd.DataFrame, fit: Fit) -> pd.DataFrame:
+    return table.assign(name=table["topic"].map(fit.names))
 
 
-def _write_summary(fit: Fit, path: Path) -> None:
-    write_csv(fit.summary(10).reset_index(), path)
+def _fitted_table(fit: Fit) -> pd.DataFrame:
+    return document_table(fit.corpus, fit.documents, fit.informative_tokens, names=fit.names)
 
 
-def _write_words(fit: Fit, path: Path) -> None:
-    write_csv(word_table(fit), path)
+def _whole_text_table(fit: Fit) -> pd.DataFrame:
+    informative = pd.Series(fit.informative_tokens).groupby(fit.corpus.rows).sum().to_numpy()
+    return document_table(fit.corpus.whole_texts(), fit.texts, informative, names=fit.names)
 
 
-def _write_documents(fit: Fit, path: Path) -> None:
-    write_csv(document_table(fit.corpus, fit.documents, informative_tokens(fit)), path)
+def _prevalence_table(fit: Fit, by: Columns | None, leave_out: Columns) -> pd.DataFrame:
+    rows = [
+        (str(found.column), level.label, level.documents, topic, name, *figures)
+        for found in breakdowns(fit, by, leave_out)
+        for topic, name in fit.names.items()
+        for level, *figures in zip(found.levels.itertuples(), *found.of(topic), strict=True)
+    ]
+    columns = ["column", "level", "documents", "topic", "name", "share", "lower", "upper"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _write_stop_list(fit: Fit, path: Path) -> None:
@@ -150,11 +186,13 @@ def _write_stop_list(fit: Fit, path: Path) -> None:
         temporary.write_text(lines, encoding="utf-8", errors="backslashreplace")
 
 
-WRITERS: dict[str, Callable[[Fit, Path], None]] = {
-    "topics.csv": _write_topics,
-    "topic_summary.csv": _write_summary,
-    "words.csv": _write_words,
-    "documents.csv": _write_documents,
-    "background_words.txt": _write_stop_list,
+WRITERS = {  # Until cli/folder.py calls `writers`.
+    name: lambda fit, path: writers(fit)[path.name](path)
+    for name in (
+        "topics.csv",
+        "topic_summary.csv",
+        "words.csv",
+        "documents.csv",
+        "background_words.txt",
+    )
 }
-"""What writes each file."""

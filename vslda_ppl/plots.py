@@ -2,19 +2,22 @@
 
 import io
 import math
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from vslda_ppl.diagnostics.statistics import monitored
-from vslda_ppl.results import Fit
-from vslda_ppl.results.fit import INTERVAL
+from vslda_ppl.fitted import Fit
+from vslda_ppl.results.intervals import INTERVAL
 from vslda_ppl.results.matching import SAME_TOPIC
+from vslda_ppl.results.prevalence import prevalence
 
-__all__ = ["plot_inclusion", "plot_stability", "plot_top_words", "plot_traces"]
+__all__ = ["plot_inclusion", "plot_prevalence", "plot_stability", "plot_top_words", "plot_traces"]
 
 _BLUE, _ORANGE, _RED, _GREY, _BLACK = "#0072b2", "#e69f00", "#d55e00", "#999999", "#222222"
 _STATUS_STYLES = {
@@ -25,7 +28,15 @@ _STATUS_STYLES = {
     "forced": (_GREY, "s"),
 }
 _MOST_TRACES, _DEFAULT_TOPICS, _MOST_TOPICS, _MOST_LABELLED_TOPICS = 12, 12, 100, 60
-_LONGEST_WORD = 18
+_LONGEST_WORD, _TITLE_LETTERS = 18, 34
+
+
+class Trace(NamedTuple):
+    """The (chain, draw) values of a variable, or of its entry with the highest R-hat."""
+
+    variable: str
+    entry: str
+    draws: np.ndarray
 
 
 class _NotebookFigure(Figure):
@@ -43,9 +54,10 @@ def plot_traces(fit: Fit) -> Figure:
     A variable with many entries is shown by the one with the highest R-hat. Converged chains
     overlap and are level. For any other entry, use ``arviz.plot_trace(fit.idata, ...)``.
     """
-    traces = dict(list(_traces(fit).items())[:_MOST_TRACES])
-    figure, panels = _grid(len(traces), columns=2, size=(4.5, 1.8))
-    for axes, (title, draws) in zip(panels, traces.items(), strict=True):
+    shown = traces(fit)
+    figure, panels = _grid(len(shown), columns=2, size=(4.5, 1.8))
+    for axes, (name, entry, draws) in zip(panels, shown, strict=True):
+        title = f"{name}[{entry}], highest R-hat" if entry else name.replace("_", " ")
         marker = "." if fit.n_draws == 1 else ""
         lines = axes.plot(draws.T, linewidth=0.7, alpha=0.8, marker=marker)
         axes.set_title(title, fontsize="medium", loc="left", parse_math=False)
@@ -105,8 +117,7 @@ def plot_stability(fit: Fit) -> Figure:
             axes.scatter(similarity, topics, 22, faces, marker=marker, edgecolors=colour)
             axes.plot([], [], marker, color=colour, markersize=5, label=f"chain {chain}")
     if labelled:
-        words = fit.top_words(3).groupby("topic")["word"].agg(lambda w: " ".join(map(_shorten, w)))
-        labels = [f"{words.get(topic, '')}  {topic}" for topic in topics]
+        labels = [f"{name}  {topic}" for topic, name in fit.names.items()]
         axes.set_yticks(topics, labels, fontsize="small", parse_math=False)
         axes.grid(axis="y", linewidth=0.4, alpha=0.5)
     else:
@@ -130,13 +141,10 @@ def plot_top_words(fit: Fit, topics: Sequence[int] | None = None, n: int = 10) -
         Topic numbers, from 1; at most 100. The default is the first twelve. Topics that only
         some chains found are grey.
     """
-    numbers = range(1, fit.n_topics + 1)
-    chosen = list(numbers[:_DEFAULT_TOPICS] if topics is None else topics)
-    if not 0 < len(chosen) <= _MOST_TOPICS or not set(chosen) <= set(numbers):
-        raise ValueError(f"topics must be 1 to {_MOST_TOPICS} numbers from 1 to {fit.n_topics}.")
+    chosen = _chosen(fit, topics)
     table = fit.top_words(n)
     rows = int(table["rank"].to_numpy().max(initial=1))
-    figure, panels = _grid(len(chosen), columns=4, size=(2.7, 0.9 + 0.18 * rows))
+    figure, panels = _grid(len(chosen), columns=4, size=(2.7, 1.1 + 0.18 * rows))
     for axes, topic in zip(panels, chosen, strict=True):
         top, chains = table[table["topic"] == topic], fit.found[topic].sum()
         colour = _BLUE if chains == fit.n_chains else _GREY
@@ -146,26 +154,71 @@ def plot_top_words(fit: Fit, topics: Sequence[int] | None = None, n: int = 10) -
         axes.set_ylim(rows + 0.6, 0.4)
         axes.xaxis.set_major_locator(MaxNLocator(3))
         note = "" if chains == fit.n_chains else f", {chains} of {fit.n_chains} chains"
-        axes.set_title(f"Topic {topic} ({fit.shares[topic]:.1%}{note})", fontsize="small")
+        _set_title(axes, fit, topic, f"\n{fit.shares[topic]:.1%}{note}")
     figure.supxlabel(f"probability, with {INTERVAL:.0%} interval", fontsize="medium")
     return figure
 
 
-def _traces(fit: Fit) -> dict[str, np.ndarray]:
-    """Return (chain, draw) values by title."""
+def plot_prevalence(
+    fit: Fit, column: Hashable, topics: Sequence[int] | None = None, bins: int | None = None
+) -> Figure:
+    """Draw ``fit.prevalence(column, bins)``: bars for groups, and a curve for numbers or dates.
+
+    `topics` is as in `plot_top_words`.
+    """
+    found, chosen = prevalence(fit, column, bins), _chosen(fit, topics)
+    grouped, labels = found.kind == "group", list(map(_shorten, found.levels["label"]))
+    if grouped and len(labels) > _MOST_TOPICS:
+        raise ValueError(f"{column!r} has {len(labels):,} values; a plot has room for 100.")
+    figure, panels = _grid(len(chosen), 3, size=(3.4, 0.9 + 0.2 * len(labels) if grouped else 2))
+    for axes, topic in zip(panels, chosen, strict=True):
+        share, lower, upper = found.of(topic)
+        colour = _BLUE if fit.found[topic].all() else _GREY
+        if grouped:
+            rows = -np.arange(len(labels))
+            axes.barh(rows, share, color=colour, alpha=0.6)
+            axes.hlines(rows, lower, upper, color=_BLACK, linewidth=1)
+            axes.set_yticks(rows, labels, parse_math=False)
+        else:
+            axes.fill_between(found.levels.index, lower, upper, color=colour, alpha=0.2, lw=0)
+            axes.plot(found.levels.index, share, ".-", color=colour)
+            axes.set_ylim(bottom=0)
+            axes.tick_params(axis="x", labelrotation=30)
+        (axes.xaxis if grouped else axes.yaxis).set_major_formatter(PercentFormatter(1))
+        _set_title(axes, fit, topic)
+    caption = f"share by {found.column}, with {INTERVAL:.0%} interval"
+    figure.supxlabel(caption, fontsize="medium", parse_math=False)
+    return figure
+
+
+def traces(fit: Fit) -> list[Trace]:
+    """Return what `plot_traces` draws."""
     stats = fit.idata["sample_stats"].dataset
     names = ("log_joint", "informative_words", "informative_tokens")
-    traces = {name.replace("_", " "): stats[name].values for name in names}
+    found = [Trace(name, "", stats[name].values) for name in names]
     table = fit.diagnose().statistics
     for name, variable in monitored(fit.idata).items():
         rows = table[table["variable"] == name]
         if name in names or rows.empty:
             continue
         worst = rows.loc[rows["r_hat"].idxmax()]
-        title = f"{name}[{worst['entry']}], highest R-hat" if worst["entry"] else name
         draws = variable.transpose("chain", "draw", ...).values
-        traces[title] = draws.reshape(*draws.shape[:2], -1)[:, :, worst["position"]]
-    return traces
+        draws = draws.reshape(*draws.shape[:2], -1)[:, :, worst["position"]]
+        found.append(Trace(name, worst["entry"], draws))
+    return found[:_MOST_TRACES]
+
+
+def _chosen(fit: Fit, topics: Sequence[int] | None) -> list[int]:
+    numbers = range(1, fit.n_topics + 1)
+    chosen = list(numbers[:_DEFAULT_TOPICS] if topics is None else topics)
+    if not 0 < len(chosen) <= _MOST_TOPICS or not set(chosen) <= set(numbers):
+        raise ValueError(f"topics must be 1 to {_MOST_TOPICS} numbers from 1 to {fit.n_topics}.")
+    return chosen
+
+
+def _set_title(axes: Axes, fit: Fit, topic: int, note: str = "") -> None:
+    name = textwrap.fill(f"{topic}  {fit.names[topic]}", _TITLE_LETTERS, max_lines=2)
+    axes.set_title(name + note, fontsize="small", parse_math=False)
 
 
 def _grid(n: int, columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:

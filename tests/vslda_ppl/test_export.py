@@ -21,13 +21,13 @@ def fit():
     metadata = {"=year": [-1, 2, 3, 4, 5, 6], "topic_1": ["=x"] * 6, "empty": list("abcdef")}
     corpus = replace(vs.Corpus.from_dataset(tree["corpus"]), ids=IDS, metadata=metadata)
     tree["corpus"] = corpus.to_dataset()
-    return fit_of(shuffled(tree))
+    return fit_of(shuffled(tree)).rename({1: "=Tea"})
 
 
 @pytest.fixture(scope="module")
 def folder(fit, tmp_path_factory):
     folder = tmp_path_factory.mktemp("tables")
-    vs.write_tables(fit, folder)
+    vs.write_tables(fit, folder, by="=year")
     return folder
 
 
@@ -66,13 +66,47 @@ def test_topics_have_the_numbers_of_the_fit(fit, folder):
     pd.testing.assert_series_equal(summary["share"], fit.shares)
 
 
+def test_a_topic_has_one_name_in_every_table(fit, folder):
+    for file in folder.glob("*.csv"):
+        table = pd.read_csv(file)
+        number, name = ("topic", "name") if "topic" in table else ("main_topic", "main_topic_name")
+        shown = table[name].dropna().str.removeprefix("'").tolist()
+        assert shown == fit.names[table[number].dropna()].tolist() != []
+
+
+def test_prevalence(fit, folder):
+    table = pd.read_csv(folder / "prevalence.csv")
+    assert table.iloc[:2, :4].to_numpy().tolist() == [["'=year", "'-1", 1, 1], ["'=year", "3", 1, 1]]
+    figures = fit.prevalence("=year")
+    np.testing.assert_allclose(table[figures.columns], figures)
+
+
+def test_passages_and_copies_keep_every_row_and_every_text(tmp_path):
+    texts = ["w0 w1 w2 w3. w4 w5 w6 w7.", "w8 w9 w1 w0.", "w8 w9 w1 w0."]
+    options = {"metadata": {"desk": list("xyz")}, "passage_words": 4, "count_once": True}
+    corpus = vs.Corpus.from_texts(texts, list("abc"), **options)
+    tree = matched_tree(np.full((2, 10), 0.1), draws=2, n_documents=4)
+    tree["corpus"] = corpus.to_dataset()
+    vs.write_tables(fit_of(tree), tmp_path)
+    passages, whole = (pd.read_csv(tmp_path / f"{x}.csv") for x in ("documents", "whole_texts"))
+    assert passages["id"].tolist() == ["a#1", "a#2", "b#1", "c#1"]
+    columns = ["id", "desk", "n_tokens", "n_informative"]
+    assert whole[columns].to_numpy().tolist() == [
+        ["a", "x", 8, 8],
+        ["b", "y", 4, 4],
+        ["c", "z", 4, 4],
+    ]
+    first = passages["topic_1"]
+    np.testing.assert_allclose(whole["topic_1"], [first[:2].mean(), first[2], first[2]])
+
+
 def test_the_stop_list_has_one_word_a_line(folder):
     lines = (folder / "background_words.txt").read_text(encoding="utf-8").splitlines()
     assert sorted(lines) == ["stop word", *(f"w{j}" for j in range(15, 24))]
 
 
 def test_the_command_line_knows_every_file(folder):
-    assert {file.name for file in folder.iterdir()} == set(TABLES)
+    assert {file.name for file in folder.iterdir()} | {"whole_texts.csv"} >= set(TABLES)
 
 
 def test_nothing_is_replaced_unless_asked(fit, tmp_path):

@@ -1,11 +1,19 @@
 import io
+from dataclasses import replace
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
+import vslda_ppl as vs
 from tests.synthetic_fits import fit_of, grid_topics, matched_tree, merged
-from vslda_ppl.plots import plot_inclusion, plot_stability, plot_top_words, plot_traces
+from vslda_ppl.plots import (
+    plot_inclusion,
+    plot_prevalence,
+    plot_stability,
+    plot_top_words,
+    plot_traces,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 PLOTS = [plot_inclusion, plot_stability, plot_top_words, plot_traces]
@@ -15,7 +23,9 @@ PLOTS = [plot_inclusion, plot_stability, plot_top_words, plot_traces]
 def fit():
     tree = matched_tree([grid_topics()] * 3 + [merged(grid_topics())], draws=30)
     tree["posterior"]["alpha"].values[0, :, 4] += 1
-    return fit_of(tree)
+    metadata = {"$desk^$": ["$a^$", "b"] * 3, "day": [f"2024-03-0{d + 1}" for d in range(6)]}
+    tree["corpus"] = replace(vs.Corpus.from_dataset(tree["corpus"]), metadata=metadata).to_dataset()
+    return fit_of(tree).rename({3: "$Tea^$"})
 
 
 @pytest.mark.parametrize("plot", PLOTS)
@@ -62,3 +72,18 @@ def test_top_words_show_intervals_and_flag_unstable_topics(fit):
     assert "3 of 4 chains" in unstable.get_title()
     with pytest.raises(ValueError, match="from 1 to 10"):
         plot_top_words(fit, topics=[0])
+
+
+def test_prevalence_is_bars_for_groups_and_a_curve_for_dates(fit):
+    bars, curve = (plot_prevalence(fit, column, [3]).axes[0] for column in ("$desk^$", "day"))
+    shares = [fit.prevalence(column).loc[3, "share"] for column in ("$desk^$", "day")]
+    np.testing.assert_allclose([bar.get_width() for bar in bars.patches], shares[0])
+    np.testing.assert_allclose(curve.lines[0].get_ydata(), shares[1])
+    for axes in bars, curve:
+        axes.figure.savefig(io.BytesIO(), format="png", dpi=30)
+
+
+def test_plots_show_the_names(fit):
+    assert "$Tea^$" in plot_prevalence(fit, "day", [3]).axes[0].get_title()
+    assert "$Tea^$" in plot_top_words(fit, [3]).axes[0].get_title()
+    assert "$Tea^$" in plot_stability(fit).axes[0].get_yticklabels()[2].get_text()

@@ -1,41 +1,48 @@
 """The report: one HTML file that needs no network."""
 
-import base64
-import io
 import json
 import os
-import re
-import warnings
 from pathlib import Path
 from typing import Any
 
 import jinja2
-import matplotlib
+import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from vslda_ppl import plots
 from vslda_ppl.export import check_absent, word_table
-from vslda_ppl.report import topic_map
+from vslda_ppl.fitted import Fit
+from vslda_ppl.report import charts, topic_map
 from vslda_ppl.report.topics import describe_topics
-from vslda_ppl.results import Fit
 from vslda_ppl.results.atomic import replacing
+from vslda_ppl.results.breakdowns import Columns, breakdowns
 from vslda_ppl.results.display import counted
+from vslda_ppl.results.matching import SAME_TOPIC
+from vslda_ppl.results.prevalence import Prevalence
 from vslda_ppl.results.storage import versions
 
 MOST_WORDS = 250_000
 """The report's vocabulary holds this many of the commonest words."""
 
-_LISTED_WORDS = 40
-_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+MOST_CHARTED = 60
+"""This many of the largest topics are charted by group, over time and by chain."""
+
+_LISTED_WORDS, _STANDING_OUT = 40, 3
 
 
 def write_report(
-    fit: Fit, path: str | os.PathLike[str], *, title: str | None = None, overwrite: bool = False
+    fit: Fit,
+    path: str | os.PathLike[str],
+    *,
+    title: str | None = None,
+    by: Columns | None = None,
+    leave_out: Columns = (),
+    overwrite: bool = False,
 ) -> None:
-    """Write the verdict, topics, topic map, vocabulary and chain plots as one HTML file.
+    """Write the topics, their shares by group and over time, and the checks as one HTML file.
 
-    The file holds the vocabulary, and the ids and openings of each topic's typical documents.
+    The file holds the vocabulary, the ids and openings of each topic's typical documents, and the
+    names and levels of the metadata columns that it shows.
 
     Parameters
     ----------
@@ -43,29 +50,33 @@ def write_report(
     path : str or path
     title : str, optional
         By default, the numbers of topics and documents.
+    by : list of column names, optional
+        Show the topics by these metadata columns, with all their levels. By default, by those
+        that hold dates, years or a few short values, without the levels of one or two texts.
+    leave_out : list of column names
+        Columns not to show.
     overwrite : bool
         Replace `path` if it exists, instead of raising FileExistsError.
     """
     check_absent(Path(path), overwrite)
     words = word_table(fit)
-    background = words[~words["informative"]]
     page = _template().render(
         title=title,
         fit=fit,
         corpus=fit.corpus,
+        n_texts=len(np.unique(fit.corpus.rows)),
         source=dict(note.partition(": ")[::2] for note in fit.corpus.notes).get("source"),
         verdict=fit.diagnose(),
         topics=describe_topics(fit),
+        charted=sorted(fit.shares[fit.shares > 0].nlargest(MOST_CHARTED).index),
         circles=topic_map.topic_map(fit),
         map_size=(topic_map.WIDTH, topic_map.HEIGHT),
-        n_background=len(background),
-        background_share=background["count"].sum() / fit.corpus.n_tokens,
-        commonest_background=background["word"].head(_LISTED_WORDS).tolist(),
-        commonest_informative=words["word"][words["informative"]].head(_LISTED_WORDS).tolist(),
-        vocabulary=_vocabulary(words.head(MOST_WORDS)),
-        traces=_image(plots.plot_traces(fit)),
-        inclusion=_image(plots.plot_inclusion(fit, n_labels=0)),
-        stability=_image(plots.plot_stability(fit)) if fit.n_chains > 1 else None,
+        breakdowns=breakdowns(fit, by, leave_out),
+        background=words[~words["informative"]],
+        informative=words[words["informative"]],
+        vocabulary=_vocabulary(fit, words.head(MOST_WORDS)),
+        traces=plots.traces(fit),
+        same_topic=SAME_TOPIC,
         settings=_settings(fit),
     )
     with replacing(path) as temporary:
@@ -82,11 +93,22 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters |= {"counted": counted, "as": format}
+    environment.globals |= {"charts": charts, "standing_out": _standing_out, "zip": zip}
     return environment.get_template("report.html")
 
 
-def _vocabulary(words: pd.DataFrame) -> dict[str, list[Any]]:
-    """Return the columns that the page's script searches."""
+def _standing_out(found: Prevalence, level: int) -> list[int]:
+    """Return the topics whose interval in a level lies farthest above those in the other levels."""
+    others = np.arange(len(found.levels)) != level
+    if not others.any():
+        return []
+    usual = np.average(found.upper[others], axis=0, weights=found.levels["documents"][others])
+    margin = found.lower[level] - usual
+    return [k + 1 for k in np.argsort(-margin)[:_STANDING_OUT].tolist() if margin[k] > 0]
+
+
+def _vocabulary(fit: Fit, words: pd.DataFrame) -> dict[str, Any]:
+    """Return what the page's script searches. Pruned words may be private, and are only counted."""
     return {
         "word": words["word"].tolist(),
         "count": words["count"].tolist(),
@@ -95,21 +117,10 @@ def _vocabulary(words: pd.DataFrame) -> dict[str, list[Any]]:
         "topic": words["main_topic"].fillna(0).tolist(),
         "status": words["status"].cat.codes.tolist(),
         "statuses": words["status"].cat.categories.tolist(),
+        "names": fit.names.tolist(),
+        "pruned": len(fit.corpus.pruned),
+        "split": not fit.corpus.tokenizer.pretokenized,
     }
-
-
-def _image(figure: Figure) -> str:
-    """Return a figure as an SVG address. The browser sets its text, so it may be in any script."""
-    svg = io.StringIO()
-    style = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "vslda"})
-    with style, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "(?s)Glyph .* missing|Matplotlib currently does not")
-        if layout := figure.get_layout_engine():  # savefig would draw the figure once more for it
-            layout.execute(figure)
-            figure.set_layout_engine(None)
-        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
-    encoded = base64.b64encode(_NOT_XML.sub("\ufffd", svg.getvalue()).encode())
-    return f"data:image/svg+xml;base64,{encoded.decode()}"
 
 
 def _settings(fit: Fit) -> dict[str, dict[str, str]]:

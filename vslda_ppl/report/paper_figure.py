@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from scipy.optimize import linear_sum_assignment
 
-from vslda_ppl.results import Fit
+from vslda_ppl.fitted import Fit
 from vslda_ppl.synthetic import PaperCorpus
 
 _WIDTH, _HEIGHT, _GAP = 5, 7, 1  # A topic's picture, in words.

@@ -1,32 +1,33 @@
 """Lay topics out as circles, so that those with words in common lie near each other."""
 
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import rankdata
 
-from vslda_ppl.results import Fit
+from vslda_ppl.fitted import Fit
 
 WIDTH, HEIGHT = 640, 540
 MOST_TOPICS = 150
 """The map shows this many of the largest topics."""
 
-_COVERED = 0.15  # The share of the map that the circles fill.
-_SMALLEST, _LARGEST, _LABEL_ROOM = 9.0, 60.0, 17.0
-_MOST_LABELLED = 50
+_COVERED = {True: 0.25, False: 0.15}  # The circles' share of the map, with names and without.
+_SMALLEST, _LARGEST, _LABEL_ROOM = 10.0, 70.0, 46.0
+_MOST_LABELLED, _LABEL_LETTERS, _LABEL_LINES = 30, 15, 3
 _STEPS = 200
 
 
 @dataclass(frozen=True)
 class Circle:
-    """A topic's place on the map."""
+    """A topic's place on the map, and the lines of its name if there is room for names."""
 
     topic: int
     x: float
     y: float
     radius: float
-    labelled: bool
+    lines: list[str]
 
 
 def topic_map(fit: Fit) -> list[Circle]:
@@ -37,14 +38,20 @@ def topic_map(fit: Fit) -> list[Circle]:
     """
     shares = fit.shares.nlargest(MOST_TOPICS)
     roots = np.sqrt(fit.topics.loc[shares.index, fit.informative].to_numpy())
-    radii = np.sqrt(_COVERED * WIDTH * HEIGHT * shares.to_numpy() / shares.sum() / np.pi)
-    radii = radii.clip(_SMALLEST, _LARGEST)
     labelled = len(shares) <= _MOST_LABELLED
-    points = _separate(_scale(roots @ roots.T), radii + (_LABEL_ROOM if labelled else 1))
+    areas = _COVERED[labelled] * WIDTH * HEIGHT * shares.to_numpy() / shares.sum()
+    radii = np.sqrt(areas / np.pi).clip(_SMALLEST, _LARGEST)
+    points = _separate(_scale(roots @ roots.T), radii.clip(_LABEL_ROOM * labelled) + 1)
+    places = np.column_stack([points, radii]).round(1).tolist()
     return [
-        Circle(topic, round(x, 1), round(y, 1), round(radius, 1), labelled)
-        for topic, (x, y), radius in zip(shares.index, points.tolist(), radii.tolist(), strict=True)
+        Circle(topic, x, y, radius, _lines(fit.names[topic]) if labelled else [])
+        for topic, (x, y, radius) in zip(shares.index, places, strict=True)
     ]
+
+
+def _lines(name: str) -> list[str]:
+    letters = max([_LABEL_LETTERS, *(len(word) for word in name.split() if len(word) < 25)])
+    return textwrap.wrap(name, letters, max_lines=_LABEL_LINES, placeholder="…")
 
 
 def _scale(similarity: np.ndarray) -> np.ndarray:
@@ -60,10 +67,10 @@ def _scale(similarity: np.ndarray) -> np.ndarray:
 
 def _separate(unit: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """Stretch the points over the map, and push apart the circles that overlap."""
-    low = radii[:, None] + np.array([_LABEL_ROOM, 0])
+    jitter = np.random.default_rng(0).random(unit.shape)  # Parts identical topics, in corners too.
+    low = radii[:, None] + jitter
     high = np.array([WIDTH, HEIGHT]) - low
-    jitter = np.random.default_rng(0).normal(0, 0.1, unit.shape)  # Parts identical topics.
-    points = low + unit * (high - low) + jitter
+    points = low + unit * (high - low) + jitter / 2
     for _ in range(_STEPS):
         distances = squareform(pdist(points))
         np.fill_diagonal(distances, np.inf)

@@ -6,39 +6,42 @@ from dataclasses import dataclass
 import numpy as np
 
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.export import informative_tokens
-from vslda_ppl.results import Fit
+from vslda_ppl.fitted import Fit
 
-_WORDS, _DOCUMENTS, _CANDIDATES = 10, 3, 20
+_WORDS, _DOCUMENTS, _CANDIDATES = 10, 3, 50
 _SHORT = 10  # A document with this many informative tokens counts half in the ranking.
-_LONGEST_EXCERPT = 200
+_ALIKE = 0.5  # Near-duplicates share more than this of the distinct words that either has.
+_LONGEST_HEADLINE = 120
 
 
 @dataclass(frozen=True)
 class Document:
-    """A document that is typical of a topic."""
+    """A document that is typical of a topic. `headline` is its first line, if that is short."""
 
     id: str
     proportion: float
-    excerpt: str
+    headline: str
+    body: str
 
 
 @dataclass(frozen=True)
 class Topic:
     """One topic.
 
-    `standing` is "trusted", "most", "few", "provisional" or "empty". `label` is the top word with
-    the highest product of probability and exclusivity.
+    `standing` is "reliable", "most", "few", "copy", "provisional" or "empty". If the documents are
+    passages, `texts` has the ids and proportions of the whole texts most given to the topic.
     """
 
     number: int
+    name: str
     share: float
-    stability: float
+    lower: float
+    upper: float
     chains: int
     standing: str
-    label: str
     words: list[tuple[str, float]]
     documents: list[Document]
+    texts: list[tuple[str, float]]
 
 
 def describe_topics(fit: Fit) -> dict[int, Topic]:
@@ -46,20 +49,23 @@ def describe_topics(fit: Fit) -> dict[int, Topic]:
     words: dict[int, list[tuple[str, float]]] = {number: [] for number in fit.shares.index}
     for row in fit.top_words(_WORDS).itertuples():
         words[row.topic].append((row.word, row.probability))
-    tokens, in_all_topics = informative_tokens(fit), fit.topics.sum()
-    weight, chains, standings = tokens / (tokens + _SHORT), fit.found.sum(), _standings(fit)
+    tokens, standings = fit.informative_tokens, _standings(fit)
+    weight = tokens / (tokens + _SHORT) * (fit.corpus.lengths > 0)  # A copy has no tokens.
+    cut = fit.corpus.passage_words is not None
     return {
-        number: Topic(
-            number,
-            share,
-            fit.stability[number],
-            int(chains[number]),
-            standings[number],
-            max(((p * p / in_all_topics[w], w) for w, p in words[number]), default=(0, ""))[1],
-            words[number],
-            _typical(fit.corpus, fit.documents[number].to_numpy(), weight) if share else [],
+        k: Topic(
+            k,
+            row["name"],
+            row["share"],
+            row["lower"],
+            row["upper"],
+            row["chains"],
+            standings[k],
+            words[k],
+            _typical(fit.corpus, fit.documents[k].to_numpy(), weight) if row["share"] else [],
+            list(fit.texts[k].nlargest(_DOCUMENTS).items()) if cut and row["share"] else [],
         )
-        for number, share in fit.shares.items()
+        for k, row in fit.summary().iterrows()
     }
 
 
@@ -69,7 +75,8 @@ def _standings(fit: Fit) -> dict[int, str]:
         standings = dict.fromkeys(fit.shares.index, "provisional")
     else:
         standings = {k: "most" if most else "few" for k, most in (fit.found.mean() > 0.5).items()}
-    standings |= dict.fromkeys(verdict.trusted_topics, "trusted")
+        standings |= dict.fromkeys(verdict.trusted_topics, "reliable")
+        standings |= dict.fromkeys(fit.shares.index[~fit.distinct], "copy")
     return standings | dict.fromkeys(verdict.empty_topics, "empty")
 
 
@@ -78,18 +85,25 @@ def _typical(corpus: Corpus, proportions: np.ndarray, weight: np.ndarray) -> lis
     scores = proportions * weight
     n = min(_CANDIDATES, scores.size)
     candidates = np.sort(np.argpartition(-scores, n - 1)[:n])
-    chosen: dict[str, Document] = {}
+    chosen: dict[int, set[int]] = {}
     for d in candidates[np.argsort(-scores[candidates], kind="stable")].tolist():
         if scores[d] == 0 or len(chosen) == _DOCUMENTS:
             break
-        excerpt = _excerpt(corpus, d)
-        chosen.setdefault(excerpt, Document(corpus.ids[d], proportions[d], excerpt))
-    return list(chosen.values())
+        words = set(corpus.words[corpus.offsets[d] : corpus.offsets[d + 1]].tolist())
+        if not any(
+            len(words & other) > _ALIKE * len(words | other) or _same_start(corpus, d, earlier)
+            for earlier, other in chosen.items()
+        ):
+            chosen[d] = words
+    return [Document(corpus.ids[d], proportions[d], *_excerpt(corpus, d)) for d in chosen]
 
 
-def _excerpt(corpus: Corpus, d: int) -> str:
-    """Return the start of a text or, for a bag of words, its commonest words."""
+def _same_start(corpus: Corpus, a: int, b: int) -> bool:
+    return bool(corpus.excerpts[a]) and corpus.excerpts[a][:200] == corpus.excerpts[b][:200]
+
+
+def _excerpt(corpus: Corpus, d: int) -> tuple[str, str]:
+    """Return the headline and start of a text or, for a bag of words, its commonest words."""
     text = corpus.excerpts[d] or ", ".join(w for w, _ in Counter(corpus.tokens(d)).most_common(30))
-    if len(text) < _LONGEST_EXCERPT:
-        return text
-    return text[:_LONGEST_EXCERPT].rsplit(" ", 1)[0] + "…"
+    first, _, rest = text.partition("\n")
+    return (first, rest) if rest and len(first) <= _LONGEST_HEADLINE else ("", text)

@@ -1,5 +1,5 @@
 from dataclasses import replace
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 import pytest
@@ -36,18 +36,19 @@ def test_circles_are_inside_the_map_and_apart(phi):
 def test_standing_follows_the_verdict():
     phi = [grid_topics()] * 3 + [merged(grid_topics())]
     topics = describe_topics(fit_of(matched_tree(phi, draws=60)))
-    doubtful = {k: topic.standing for k, topic in topics.items() if topic.standing != "trusted"}
+    doubtful = {k: topic.standing for k, topic in topics.items() if topic.standing != "reliable"}
     assert doubtful == {2: "most", 7: "most"}
     short = describe_topics(fit_of(matched_tree(phi, draws=5)))
     assert {topic.standing for topic in short.values()} == {"provisional"}
 
 
-def test_typical_documents_are_neither_empty_nor_repeated():
+def test_typical_documents_are_neither_empty_nor_nearly_the_same():
     tree = matched_tree(draws=5)
     tree["estimates"]["theta"].values[:, :, 0] = [1, 999, 50, 40, 0.01, 0.5]
-    excerpts = ["a", "", "same", "same", "e", "f"]
-    corpus = replace(vs.Corpus.from_dataset(tree["corpus"]), excerpts=excerpts)
-    tree["corpus"] = replace(corpus, words=corpus.words % 25).to_dataset()
+    words = [[0, 1, 2], [], [3, 4, 5, 6, 7], [8, 4, 5, 6, 7], [9, 10], [11, 12, 13]]
+    corpus = vs.Corpus.from_dataset(tree["corpus"])
+    offsets = np.cumsum([0, *map(len, words)])
+    tree["corpus"] = replace(corpus, words=[*chain(*words)], offsets=offsets).to_dataset()
     documents = describe_topics(fit_of(tree))[1].documents
     assert [document.id for document in documents] == ["2", "0", "5"]
 
