@@ -5,7 +5,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any, NoReturn
 
-from vslda_ppl.cli import demo, evaluating, fitting, modelling, options
+from vslda_ppl.cli import demo, evaluating, fitting, modelling, options, reporting
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,7 +22,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"vslda {version('vslda-ppl')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_demo, _fit, _resume, _diagnose, _transform, _heldout, _choose_k):
+    for add in (_demo, _fit, _report, _resume, _diagnose, _transform, _heldout, _choose_k):
         add(commands)
     return parser
 
@@ -56,10 +56,33 @@ def _fit(commands: Any) -> None:
     options.add_running(parser, checkpoints=True)
 
 
+def _report(commands: Any) -> None:
+    summary = "Name the topics, choose the columns to show, and rewrite the report and tables."
+    parser = _command(commands, "report", reporting.run, summary)
+    _add_folder(parser)
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+    add = parser.add_argument
+    add(
+        "--name",
+        metavar="N=NAME",
+        type=reporting.numbered_name,
+        help='names for topics, such as 1=Food "2=Room size"',
+        **several,
+    )
+    add("--title", metavar="TEXT", help="the report's heading")
+    add(
+        "--by",
+        metavar="COLUMN",
+        help="show topics by these columns (default: those with dates, years or a few values)",
+        **several,
+    )
+    add("--leave-out", metavar="COLUMN", help="do not show topics by these columns", **several)
+
+
 def _resume(commands: Any) -> None:
     summary = "Finish an interrupted fit, or give a finished one more draws."
     parser = _command(commands, "resume", fitting.resume, summary)
-    parser.add_argument("folder", metavar="DIR", type=options.path, help="the --out of vslda fit")
+    _add_folder(parser)
     parser.add_argument(
         "--draws", metavar="N", type=options.whole(1), help="add N draws to each finished chain"
     )
@@ -119,6 +142,10 @@ def _choose_k(commands: Any) -> None:
     options.add_seed(parser, default=0)
     modelling.add_model(parser)
     options.add_running(parser)
+
+
+def _add_folder(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", metavar="DIR", type=options.path, help="the --out of vslda fit")
 
 
 def _add_fit(parser: argparse.ArgumentParser) -> None:

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 from vslda_ppl.cli.folder import Folder
 
 if TYPE_CHECKING:
-    from vslda_ppl.results import Fit
+    from vslda_ppl.fitted import Fit
 
 _MOST_TOPICS, _BACKGROUND_WORDS = 100, 12
 
 
 def print_topics(fit: Fit) -> None:
     """Print the topics, largest first, and the commonest background words."""
-    print("\ntopic   share  found by  words")
-    for row in fit.summary().head(_MOST_TOPICS).itertuples():
+    print("\ntopic   share  found by  name (and likeliest words)")
+    for row in fit.summary(5).head(_MOST_TOPICS).itertuples():
         found = f"{row.chains} of {fit.n_chains}"
-        print(f"{row.Index:>5}  {row.share:>6.1%}  {found:>8}  {row.words}")
+        print(f"{row.Index:>5}  {row.share:>6.1%}  {found:>8}  {row.name} ({row.words})")
     if fit.n_topics > _MOST_TOPICS:
         print(f"... and {fit.n_topics - _MOST_TOPICS:,} more, in topic_summary.csv")
     counts = fit.diagnose().words["count"][~fit.informative]

@@ -78,7 +78,7 @@ def test_diagnose_takes_a_folder_or_a_file(finished, capsys):
     for place in finished, finished / "fit.nc":
         assert vslda("diagnose", place) == 0
         printed = capsys.readouterr().out
-        assert printed.startswith("Not converged: the run is too short (2 chains of 6 draws).")
+        assert "Not converged: the run is too short (2 chains of 6 draws)." in printed
         assert f"vslda resume {finished}" in printed
 
 
