@@ -20,16 +20,10 @@ Nothing here uses ``fastmath``: its sums differed between a fresh compilation an
 
 import numpy as np
 
-from custom_steps.fast.lanes import (
-    WIDTH,
-    cumsum,
-    get,
-    load,
-    pointer,
-    splat,
-)
+from custom_steps.fast.lanes import WIDTH, cumsum, get, load, pointer, splat
+from custom_steps.fast.splitmix import random, shuffle
 from custom_steps.jit import kernel
-from vslda_ppl.evaluation.kernels.stream import restart, shuffle, uniform
+from vslda_ppl.evaluation.kernels.stream import restart
 from vslda_ppl.evaluation.kernels.swarm import Particles, draw
 
 _EM_STEPS = 10
@@ -60,7 +54,7 @@ def _resample(swarm: Particles, n_read: int) -> None:
     """Systematic resampling, in place: spare copies overwrite the particles that die."""
     size = swarm.weights.size
     copies = np.zeros(size, np.int64)
-    parent, reached, offset = 0, swarm.weights[0], uniform(swarm.stream)
+    parent, reached, offset = 0, swarm.weights[0], random(swarm.stream)
     for p in range(size):
         while reached * size <= p + offset and parent < size - 1:
             parent += 1
@@ -224,7 +218,7 @@ def infer(
         document, alpha = words[offsets[d] : offsets[d + 1]], alphas[d % len(alphas)]
         restart(swarm.stream, seed, word_ids[document])
         if weighted:
-            shuffle(swarm.stream, document)
+            shuffle(document, swarm.stream)
         log_likelihood[d] = _read(swarm, document, rows, alpha, weighted, growth)
         for _ in range(sweeps):
             _sweep(swarm, document, rows, alpha)

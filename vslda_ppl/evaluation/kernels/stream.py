@@ -5,7 +5,6 @@ A generator shared by all documents would make a result depend on the documents 
 
 import numpy as np
 
-from custom_steps.fast import splitmix
 from custom_steps.fast.splitmix import STEP, mix
 from custom_steps.jit import kernel
 
@@ -19,13 +18,6 @@ def restart(stream: np.ndarray, seed: np.uint64, words: np.ndarray) -> None:
 
 
 @kernel(inline="always")
-def uniform(stream: np.ndarray) -> float:
-    """One float64 from [0, 1)."""
-    stream[0] += STEP
-    return splitmix.uniform(stream[0])
-
-
-@kernel(inline="always")
 def fill_uniform(stream: np.ndarray, out: np.ndarray) -> None:
     """Fill a float32 array from [0, 1)."""
     state = stream[0]
@@ -33,11 +25,3 @@ def fill_uniform(stream: np.ndarray, out: np.ndarray) -> None:
         state += STEP
         out[i] = np.float32(np.int32(mix(state) >> np.uint64(40))) * np.float32(2.0**-24)
     stream[0] = state
-
-
-@kernel
-def shuffle(stream: np.ndarray, items: np.ndarray) -> None:
-    """Fisher and Yates's shuffle, in place."""
-    for i in range(1, items.size):
-        j = int(uniform(stream) * (i + 1))
-        items[i], items[j] = items[j], items[i]
