@@ -10,7 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from vslda_ppl.cluster import Cluster, results_on
+from vslda_ppl import workers
+from vslda_ppl.cluster import Cluster
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.evaluation import HeldOut, coherence, exclusivity, heldout
 from vslda_ppl.sampling import fit
@@ -121,12 +122,10 @@ def choose_k(
         options |= {"cores": 1, "progressbar": False}
     assess = partial(_assess, train, test, random_seed, {"verbose": False, **options})
     # The largest take longest, so a cluster begins with them.
-    results = (
-        map(assess, grid) if cluster is None else results_on(cluster, lambda: assess, grid[::-1])
-    )
     scores, rows = {}, {}
-    for k, score, row in sorted(results):
-        scores[k], rows[k] = score, row
+    with workers.running(lambda: assess, grid[::-1], cluster=cluster) as results:
+        for k, score, row in sorted(results):
+            scores[k], rows[k] = score, row
     return KChoice.from_scores(scores, **pd.DataFrame.from_dict(rows, orient="index"))
 
 
