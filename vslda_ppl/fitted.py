@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
+import xarray as xr
+
 from vslda_ppl import evaluation
 from vslda_ppl.diagnostics import Verdict, diagnose
 from vslda_ppl.results import Tables, display
@@ -41,6 +43,48 @@ class Fit(Tables):
         idata = self.idata.copy()
         idata.attrs["names"] = json.dumps(chosen_names(names, self.names, self.given_names))
         return type(self)(idata)
+
+    def draw_documents(
+        self, n: int, documents: Iterable[str] | None = None, **options: Any
+    ) -> xr.DataArray:
+        """Draw the documents' topic proportions, theta, from their posterior.
+
+        Each chain goes on from its last state, so `n` draws take about as long as `n` draws of
+        the fit did. The fit is not changed.
+
+        Parameters
+        ----------
+        n
+            The number of draws, from all chains together.
+        documents
+            The ids of the documents to keep. By default, all.
+        **options
+            `random_seed`; and `model` and `step`, if the run had a model or steps of your own.
+
+        Returns
+        -------
+        xarray.DataArray
+            (draw, document, topic). The coordinate ``chain`` gives each draw's chain, and ``found``
+            (draw, topic) is false where that chain has a different topic in this one's place.
+        """
+        from vslda_ppl import draws  # It imports PyMC, which reading a saved fit does not need.
+
+        return draws.theta(self, n, documents, **options)
+
+    def draw_topics(
+        self, n: int, words: Iterable[str] | None = None, **options: Any
+    ) -> xr.DataArray:
+        """Draw the topics, phi, from their posterior, as `draw_documents` does theta.
+
+        Returns
+        -------
+        xarray.DataArray
+            (draw, topic, word), for the chosen `words` or else for all. A word has probability 0
+            in the draws in which it is background.
+        """
+        from vslda_ppl import draws
+
+        return draws.phi(self, n, words, **options)
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the whole fit to one netCDF file, for `load` and for ArviZ.

@@ -11,8 +11,8 @@ import xarray as xr
 
 from custom_steps.graph.block import find_block
 from custom_steps.graph.expressions import function_of_draws
+from vslda_ppl.chains import fitted_model
 from vslda_ppl.evaluation import log_likelihoods
-from vslda_ppl.model.build import build_model
 from vslda_ppl.model.generative import draw_dirichlet, draw_labels, draw_words
 from vslda_ppl.results import Tables
 
@@ -165,7 +165,7 @@ class _Posterior:
 def _model_of(fit: Tables | xr.DataTree) -> pm.Model:
     if not isinstance(fit, Tables) or not fit.settings.get("model"):
         raise ValueError("Pass the model that was fitted: the fit does not say how to build it.")
-    return build_model(fit.corpus, **fit.settings["model"])
+    return fitted_model(fit.settings, fit.corpus, None)
 
 
 def _thin(posterior: xr.Dataset, draws: int | None) -> xr.Dataset:
