@@ -50,7 +50,8 @@ class Design:
     names
         A name for each covariate. A column of categories has one for each level but the first.
     scale
-        Each covariate's standard deviation, or if it takes two values, their difference.
+        Each covariate's standard deviation. One that takes two values gets half their difference,
+        as if they were equally common: a rare level is no reason for a wide prior.
     """
 
     def __init__(self, formula: str, corpus: Corpus) -> None:
@@ -75,7 +76,8 @@ class Design:
         low, high = values.min(axis=0), values.max(axis=0)
         two_values = ((values == low) | (values == high)).all(axis=0)
         self._centre = values.mean(axis=0)
-        self.scale = np.where(low == high, 1, np.where(two_values, high - low, values.std(axis=0)))
+        spread = np.where(two_values, (high - low) / 2, values.std(axis=0))
+        self.scale = np.where(low == high, 1, spread)
 
     def __call__(self, corpus: Corpus) -> np.ndarray:
         """Documents x covariates, each less its mean in the training documents."""

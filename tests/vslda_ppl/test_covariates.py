@@ -27,7 +27,7 @@ def test_categories_and_numbers_are_centred_and_have_a_scale():
     assert design.names == ["desk[T.news]", "desk[T.sport]", "year", "paid"]
     raw = np.c_[FRAME["desk"] == "news", FRAME["desk"] == "sport", FRAME["year"], FRAME["paid"]]
     np.testing.assert_allclose(design(corpus()), raw - raw.mean(axis=0))
-    np.testing.assert_allclose(design.scale, [1, 1, FRAME["year"].std(ddof=0), 1])
+    np.testing.assert_allclose(design.scale, [0.5, 0.5, FRAME["year"].std(ddof=0), 0.5])
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,10 @@
-"""``vslda diagnose``, ``transform``, ``heldout`` and ``choose-k``."""
+"""``vslda diagnose``, ``transform``, ``predict``, ``heldout`` and ``choose-k``."""
 
 import sys
 import warnings
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import vslda_ppl as vs
 from vslda_ppl.cli import modelling, options
@@ -31,17 +32,28 @@ def transform(arguments: Namespace) -> None:
         found.drop(columns=["n_tokens", "n_unknown", "n_informative", "no_informative_word"]),
         found["n_informative"].to_numpy(),
         found["n_unknown"].to_numpy(),
+        names=fit.names,
     )
-    if arguments.out is None:
-        export.stream_csv(table, sys.stdout)
-    else:
-        export.write_csv(table, arguments.out)
+    _write(table, arguments.out)
     print(
         f"Tokens outside the fit's vocabulary: {found['n_unknown'].sum():,} of "
         f"{corpus.n_tokens:,}. Documents with no informative word, which get the prior mean: "
         f"{found['no_informative_word'].sum():,} of {corpus.n_documents:,}.",
         file=sys.stderr,
     )
+
+
+def predict(arguments: Namespace) -> None:
+    """Write the predicted response of new documents."""
+    fit, corpus = _fit_and_input(arguments)
+    print(corpus, file=sys.stderr)
+    from vslda_ppl.covariates import response_values
+
+    predicted = fit.predict(corpus, random_seed=arguments.seed)
+    _write(predicted.round(6).rename("prediction").reset_index(), arguments.out)
+    classes = response_values(fit.corpus, predicted.name)[1]
+    meaning = f"probability that it is {classes[1]!r}" if classes else "mean"
+    print(f"The prediction of {predicted.name!r} is its {meaning}.", file=sys.stderr)
 
 
 def heldout(arguments: Namespace) -> None:
@@ -76,6 +88,15 @@ def choose_k(arguments: Namespace) -> None:
     write_csv(choice.table.reset_index(), table)
     write_figure(choice.plot(), plot)
     print(f"\n{choice}\n\nWrote {table} and {plot}")
+
+
+def _write(table: Any, out: Path | None) -> None:
+    from vslda_ppl import export
+
+    if out is None:
+        export.stream_csv(table, sys.stdout)
+    else:
+        export.write_csv(table, out)
 
 
 def _fit_file(path: Path) -> Path:

@@ -5,8 +5,8 @@ from typing import Any
 
 from vslda_ppl.cli.options import given, not_negative, running, whole
 
-_MODEL = ("word_cost", "selection", "informative", "background", "prevalence")
-_LENGTH = ("chains", "tune", "draws", "sweeps")
+_MODEL = ("word_cost", "selection", "informative", "background", "prevalence", "response")
+_LENGTH = ("chains", "tune", "draws", "sweeps", "search")
 
 
 def add_model(parser: ArgumentParser) -> None:
@@ -33,6 +33,7 @@ def add_model(parser: ArgumentParser) -> None:
         metavar="FORMULA",
         help='columns on which the topics\' prevalence depends, such as "desk + bs(year, df=4)"',
     )
+    add("--response", metavar="COLUMN", help="two classes or numbers for the topics to predict")
     add(
         "--keywords",
         **words | {"metavar": "NAME=WORDS"},
@@ -44,6 +45,12 @@ def add_model(parser: ArgumentParser) -> None:
     add("--tune", metavar="N", type=whole(0), help="draws to discard at the start of each chain")
     add("--draws", metavar="N", type=whole(1), help="draws to keep in each chain")
     add("--sweeps", metavar="N", type=whole(1), help="passes over the corpus in each draw")
+    add(
+        "--search",
+        metavar="EFFORT",
+        type=not_negative,
+        help="how hard to search for good topics while tuning; 0 for not at all (default: 1)",
+    )
 
 
 def model(arguments: Namespace) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from vslda_ppl.evaluation.agreement import jaccard, matched_kl
 from vslda_ppl.evaluation.documents import transform
 from vslda_ppl.evaluation.inference import log_likelihoods, proportions
 from vslda_ppl.evaluation.likelihood import HeldOut, heldout, score_topics
+from vslda_ppl.evaluation.prediction import predict
 from vslda_ppl.evaluation.quality import coherence, exclusivity, word_statistics
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "jaccard",
     "log_likelihoods",
     "matched_kl",
+    "predict",
     "proportions",
     "score_topics",
     "transform",

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.covariates import Design
 from vslda_ppl.results import Tables
+from vslda_ppl.results.alignment import as_sampled
 
 DRAWS = 50
 """The most draws of a chain over which a document's prior is averaged."""
@@ -19,12 +19,12 @@ def document_prior(role: str, fit: Tables, documents: Corpus, model: Any = None)
 
     The axes are the chain, the document if the value differs by document, and for alpha the topic.
     """
-    settings, posterior = fit.settings, fit.idata["posterior"].to_dataset()
+    settings = fit.settings
     if role == "alpha" and (formula := (settings["model"] or {}).get("prevalence")):
         x = Design(formula, fit.corpus)(documents)
         rows, row_of = np.unique(x, axis=0, return_inverse=True)
-        regression = lambda baseline, effect: np.exp(baseline + rows @ effect)  # noqa: E731
-        return _chain_means(regression, posterior, ["baseline", "effect"])[:, row_of]
+        baseline, effect = (fit.idata["posterior"][name].values for name in ("baseline", "effect"))
+        return _chain_means(fit, lambda at: np.exp(baseline[at] + rows @ effect[at]))[:, row_of]
     if role not in settings.get("per_document", ()):
         return fit.idata["estimates"][role].to_numpy()
     if model is None:
@@ -35,14 +35,20 @@ def document_prior(role: str, fit: Tables, documents: Corpus, model: Any = None)
     # PyMC takes a second to import, which a saved fit needs for nothing else.
     from vslda_ppl.model.new_data import parameter_function
 
+    # Not every model's variables can be renumbered, so work in the sampler's numbers.
+    posterior, label = as_sampled(fit.idata), fit.idata["estimates"]["label"].values
     names, function = parameter_function(role, model, posterior, fit.corpus, documents)
-    means = _chain_means(function, posterior, names)
-    return np.broadcast_to(means, (*means.shape[:-1], fit.n_topics)) if role == "alpha" else means
+
+    def value(at: tuple[int, int]) -> np.ndarray:
+        found = function(*(posterior.variables[name].values[at] for name in names))
+        if role == "tau":
+            return found
+        return np.broadcast_to(found, (*found.shape[:-1], fit.n_topics))[..., label[at]]
+
+    return _chain_means(fit, value)
 
 
-def _chain_means(function: Callable[..., Any], posterior: xr.Dataset, names: list[str]) -> Any:
-    step = -(-posterior.sizes["draw"] // DRAWS)
-    chains, draws = range(posterior.sizes["chain"]), range(0, posterior.sizes["draw"], step)
-    values = [posterior.variables[name].values for name in names]
-    sums = [sum(function(*(x[chain, draw] for x in values)) for draw in draws) for chain in chains]
+def _chain_means(fit: Tables, value: Callable[[tuple[int, int]], np.ndarray]) -> np.ndarray:
+    draws = range(0, fit.n_draws, -(-fit.n_draws // DRAWS))
+    sums = [sum(value((chain, draw)) for draw in draws) for chain in range(fit.n_chains)]
     return np.array(sums) / len(draws)

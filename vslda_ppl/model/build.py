@@ -30,6 +30,7 @@ def build_model(
     background: Iterable[str] = (),
     symmetric_alpha: bool = False,
     prevalence: str | None = None,
+    response: str | None = None,
     keywords: Mapping[str, Iterable[str]] | None = None,
     priors: Mapping[str, Any] | None = None,
     defaulted: Iterable[str] = (),
@@ -62,12 +63,15 @@ def build_model(
     prevalence
         A formula over ``corpus.metadata``, such as ``"desk + bs(year, df=4)"``, on which each
         document's log alpha is regressed.
+    response
+        A column of ``corpus.metadata`` with two classes or numbers, which the topics should
+        predict. Documents may lack it. Words that clearly tell it are spared their default cost.
     keywords
         Words that seed topics 1, 2, ..., by the topics' names: ``{"water": ["river", "dam"]}``.
     priors
         By name, the priors of learned parameters, where they should differ from the defaults:
         (shape, rate) of a Gamma for alpha, beta and gamma, and (a, b) of a Beta for lam and tau.
-        For the variables of `prevalence`, (mean, sd) of a Normal.
+        For the others, see `vslda_ppl.model.extensions`.
     defaulted
         Does not change the model. In a fit's settings, it lists the numbers that were defaults,
         which `update` reads afresh from the larger corpus.
@@ -83,6 +87,8 @@ def build_model(
     if selection not in ("exact", "paper", "none"):
         raise ValueError(f'selection must be "exact", "paper" or "none", not {selection!r}.')
     costs = _costs(word_cost, selection, corpus)
+    if response is not None and _is_auto(word_cost) and costs.any():
+        costs = np.minimum(costs, costs * extensions.response_discount(corpus, response))
     read = [name for name, x in (("word_cost", word_cost), ("lam", lam)) if _is_auto(x)]
     if _is_auto(lam):
         charged = costs.any() or (_is_auto(word_cost) and selection == "exact")
@@ -103,6 +109,8 @@ def build_model(
         if alpha is not None or symmetric_alpha:
             raise ValueError("prevalence decides alpha: leave out alpha and symmetric_alpha.")
         settings["prevalence"] = prevalence
+    if response is not None:
+        settings["response"] = response
     if keywords:
         settings["keywords"] = keywords = extensions.checked_keywords(keywords, corpus, n_topics)
     seeds = [word for words in (keywords or {}).values() for word in words]
@@ -137,6 +145,8 @@ def build_model(
             )
         z = Labels("z", alpha, tau, corpus.lengths)
         Words("w", z, s, beta, gamma, observed=corpus)
+        if response is not None:
+            extensions.observe_response(corpus, response, z, prior)
     read += [f"priors.{name}" for name in prior if name not in (priors or {})]
     model.seal(settings | {"priors": dict(prior), "defaulted": sorted({*defaulted, *read})})
     return model
@@ -152,6 +162,7 @@ class _Priors(dict[str, list[float]]):
             "gamma": defaults.GAMMA_PRIOR,
             "lam": defaults.LAM_PRIOR,
             "tau": defaults.TAU_PRIOR,
+            "response_noise": extensions.NOISE_PRIOR,
             **extensions.NORMAL_PRIORS,
         }
         for name, value in given.items():

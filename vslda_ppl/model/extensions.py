@@ -10,14 +10,25 @@ from typing import Any
 import numpy as np
 import pymc as pm
 from pytensor.tensor import TensorVariable
+from scipy.special import logit
 
 from vslda_ppl.corpus import Corpus
-from vslda_ppl.covariates import Design
+from vslda_ppl.covariates import Design, response_values
+from vslda_ppl.model.distributions import topic_proportions
 
 Priors = Mapping[str, list[float]]
 
-NORMAL_PRIORS = {"baseline": (-2.0, 1.5), "effect": (0.0, 1.0)}
-"""The default mean and standard deviation, for scaled covariates."""
+NORMAL_PRIORS = {"baseline": (-2.0, 1.5), "effect": (0.0, 1.0), "response_effect": (0.0, 3.0)}
+"""The default mean and standard deviation, for scaled covariates and a scaled response."""
+
+NOISE_PRIOR = (2.0, 2.0)
+"""Shape and rate of the Gamma prior on a scaled response's residual standard deviation."""
+
+LOG_ODDS_SCALE = np.pi / np.sqrt(3)
+"""The standard deviation of the logistic noise that stands behind two classes."""
+
+TELLING = 0.15
+"""The shift of the response, in standard deviations, at which a word's cost is halved."""
 
 
 def regressed_alpha(corpus: Corpus, formula: str, prior: Priors) -> TensorVariable:
@@ -33,6 +44,41 @@ def regressed_alpha(corpus: Corpus, formula: str, prior: Priors) -> TensorVariab
         "effect", scaled / pm.Data("covariate_scale", design.scale)[:, None], dims=dims
     )
     return pm.math.exp(baseline + x @ scaled)[row_of]
+
+
+def observe_response(corpus: Corpus, name: str, z: TensorVariable, prior: Priors) -> None:
+    """Regress a column on the documents' topic proportions: supervised LDA.
+
+    A topic's ``response_effect`` is the mean, or the log odds, of a document wholly in that topic.
+    """
+    y, classes = response_values(corpus, name)
+    known = np.flatnonzero(~np.isnan(y))
+    y = y[known]
+    centre, scale = (logit(y.mean()), LOG_ODDS_SCALE) if classes else (y.mean(), y.std())
+    centre, scale = pm.Data("response_centre", centre), pm.Data("response_scale", scale)
+    scaled = pm.Normal("scaled_response_effect", *prior["response_effect"], dims="topic")
+    effect = pm.Deterministic("response_effect", centre + scale * scaled, dims="topic")
+    mean = topic_proportions(z)[pm.Data("responding", known)] @ effect
+    if classes:
+        pm.Bernoulli("response", logit_p=mean, observed=pm.Data("y", y.astype(np.int64)))
+    else:
+        noise = pm.Gamma("response_noise", *prior["response_noise"])
+        pm.Normal("response", mean, scale * noise, observed=pm.Data("y", y))
+
+
+def response_discount(corpus: Corpus, name: str) -> np.ndarray:
+    """The share of its default cost that each word keeps: none, if it clearly tells the response.
+
+    A document has one response and many tokens, so the response alone could never earn a common
+    word its cost. A word's shift is how far the mean response of the documents that hold it lies
+    from that of words at large, in standard deviations, less two standard errors.
+    """
+    y, _ = response_values(corpus, name)
+    known = ~np.isnan(y)
+    held, y = (corpus.to_counts() > 0)[known], y[known] / y[known].std()
+    n, sums = np.ones(y.size) @ held, y @ held
+    shift = np.abs(sums - n * sums.sum() / max(n.sum(), 1)) - 2 * np.sqrt(n)
+    return 1 / (1 + (shift.clip(0) / n.clip(1) / TELLING) ** 4)
 
 
 def seeded_beta(corpus: Corpus, n_topics: int, keywords: dict[str, list[str]], beta: Any) -> Any:

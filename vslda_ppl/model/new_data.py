@@ -27,7 +27,7 @@ def parameter_function(
         _check_shared(name, role, model, posterior, len(fitted))
 
     def parameter(*values: np.ndarray) -> np.ndarray:
-        value = np.atleast_1d(*function(*values)) if role == "alpha" else function(*values)[0]
+        value = function(*values)[0]
         if value.ndim == 1 + (role == "alpha") and len(value) != len(new):
             raise ValueError(other)
         return value

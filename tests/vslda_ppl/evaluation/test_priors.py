@@ -10,7 +10,7 @@ import pytest
 import xarray as xr
 
 import vslda_ppl as vs
-from tests.synthetic_fits import fit_of, matched_tree
+from tests.synthetic_fits import fit_of, grid_topics, matched_tree, shuffled
 from vslda_ppl.model.provenance import per_document
 
 EFFECT = np.linspace(-1, 1, 10)
@@ -28,13 +28,16 @@ def model_of(corpus, x, latent=False):
     return model
 
 
-@pytest.fixture(scope="module")
-def fit():
+@pytest.fixture(scope="module", params=[[], ["effect"]], ids=["renumbered", "as sampled"])
+def fit(request):
+    """The sampler's labels are not the tables' numbers, and `effect` may have kept them."""
     tree = matched_tree(chains=1, draws=4, n_documents=60)
     tree["posterior"]["effect"] = xr.Variable(
         ("chain", "draw", "topic"), np.tile(EFFECT, (1, 4, 1))
     )
     tree["posterior"]["own"] = xr.Variable(("chain", "draw", "document"), np.full((1, 4, 60), 0.5))
+    tree = shuffled(tree)
+    tree["posterior"].attrs["not_renumbered"] = json.dumps(request.param)
     marks = per_document(model_of(NEW, X))
     tree.attrs["settings"] = json.dumps({"model": None, "per_document": marks})
     return fit_of(tree)
@@ -50,7 +53,8 @@ def model(fit, request):
 
 
 def test_each_document_gets_its_own_values_from_the_model(fit, model):
-    alpha, tau = np.exp(np.outer(X, EFFECT)), 1 / (1 + np.exp(-X))
+    planted = (fit.topics.to_numpy() @ grid_topics().T).argmax(axis=1)
+    alpha, tau = np.exp(np.outer(X, EFFECT[planted])), 1 / (1 + np.exp(-X))
     theta = fit.transform(NEW, model=model, details=True).iloc[:, 4:]
     np.testing.assert_allclose(theta.iloc[2], alpha[2] / alpha[2].sum())
     scores = fit.heldout(NEW, model=model).documents["log_likelihood"]
