@@ -18,7 +18,9 @@ def labels(values: Iterable[Any], name: str) -> pd.Index:
     """Return values as an index of strings."""
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise ValueError(f"{name} must be a list of strings, not {values!r:.60}.")
-    return pd.Index([as_label(value) for value in values], dtype=object)
+    if isinstance(values, pd.Index) and values.inferred_type == "string":
+        return pd.Index(values.to_numpy(object), dtype=object)
+    return pd.Index([v if type(v) is str else as_label(v) for v in values], dtype=object)
 
 
 def vocabulary(words: Iterable[Any]) -> pd.Index:

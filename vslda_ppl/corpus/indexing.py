@@ -12,7 +12,7 @@ from pyarrow import compute
 
 from vslda_ppl.corpus import limits, ragged
 from vslda_ppl.corpus.ragged import Ragged
-from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer, split_chunk
+from vslda_ppl.corpus.tokenizer import DEFAULT, PUNCTUATION, Tokenizer, split_chunk
 
 MAX_CHUNKS = 1 << 19
 """Distinct chunks whose words are remembered."""
@@ -27,8 +27,8 @@ def index_tokens(documents: Iterable[Iterable[str]]) -> tuple[Ragged, list[str]]
 def index_texts(texts: Iterable[str], tokenizer: Tokenizer) -> tuple[Ragged, list[str]]:
     """Return what `index_tokens` would for the words of readable texts.
 
-    By default no word spans white space, so Arrow cuts the texts there first, and only the distinct
-    chunks go through the tokeniser.
+    By default no word spans white space, so Arrow cuts the texts there and trims the chunks, and
+    only the distinct ones go through the tokeniser.
     """
     if tokenizer != DEFAULT:
         return index_tokens(map(tokenizer.split, texts))
@@ -56,15 +56,17 @@ def _numbered_blocks(
 def _tokenized_blocks(texts: Iterable[str], numbers: dict[str, int]) -> Iterator[Ragged]:
     @lru_cache(MAX_CHUNKS)
     def packed_words(chunk: str) -> bytes:
-        return array("i", [numbers[word] for word in split_chunk(chunk)]).tobytes()
+        return array("i", map(numbers.__getitem__, split_chunk(chunk))).tobytes()
 
     for block in _encoded_blocks(texts):
         split = compute.ascii_split_whitespace(pyarrow.array(block, pyarrow.large_string()))
         chunks = split.values.dictionary_encode()
-        packed = list(map(packed_words, chunks.dictionary.to_pylist()))
+        bare = compute.ascii_lower(compute.ascii_trim(chunks.dictionary, PUNCTUATION))
+        bare = bare.dictionary_encode()
+        packed = list(map(packed_words, bare.dictionary.to_pylist()))
         offsets = ragged.offsets_of(list(map(len, packed))) // 4
         table = Ragged(np.frombuffer(b"".join(packed), np.int32), offsets)
-        words = ragged.take_rows(table, chunks.indices.to_numpy())
+        words = ragged.take_rows(table, bare.indices.to_numpy()[chunks.indices.to_numpy()])
         yield Ragged(words.values, words.offsets[split.offsets.to_numpy()])
 
 

@@ -30,8 +30,8 @@ def check_memory(n_tokens: float, n_documents: float, extra: float = 0) -> None:
     needed, free = 4 * n_tokens + 200 * n_documents + extra, _free_memory()
     if needed > free:
         raise ValueError(
-            f"{n_tokens:,.0f} tokens in {n_documents:,.0f} documents need {needed / 1e9:,.1f} GB, "
-            f"and the limit is the {free / 1e9:,.1f} GB of memory that is free. "
+            f"The corpus needs {needed / 1e9:,.1f} GB (documents: {n_documents:,.0f}, tokens: "
+            f"{n_tokens:,.0f}), and the limit is the {free / 1e9:,.1f} GB of memory that is free. "
             "Use a sample of the documents."
         )
 

@@ -14,9 +14,9 @@ _TAG = re.compile(
 )
 _BLOCK = re.compile(r"</?(?:p|br|div|h\d|li|tr|title)\b", re.IGNORECASE)
 _LINK = re.compile(
-    r"(?<!\w)(?:[a-z]++://|www\.|mailto:)\S+"
-    r"|(?<![\w.-])(?:[\w-]++\.)++[a-z]{2,3}/\w\S*"
-    r"|(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)+",
+    r"(?<![^\W_])(?:[a-z]++://|www\.|mailto:)\S*[^\W_]"
+    r"|(?<![\w.-])(?:[\w-]++\.)++[a-z]{2,3}/[^\W_]\S*"
+    r"|(?<![\w.+%-])[_.+%-]*+[\w.+%-]++@[\w-]++(?:\.[^\W_][\w-]*+)+",
     re.IGNORECASE,
 )
 

@@ -13,7 +13,7 @@ def excerpt(text: str) -> str:
     """Return the start of a text with its line breaks, ending in an ellipsis if there is more."""
     text = text.strip()
     start = text[:EXCERPT_LENGTH]
-    if not start.isprintable():
+    if "\n" in start or "\r" in start:
         start = "\n".join(filter(None, map(str.strip, start.splitlines())))
     return start if len(text) <= EXCERPT_LENGTH else f"{start.rsplit(' ', 1)[0]}\u2026"
 

@@ -24,7 +24,8 @@ WORD = (
     # marks a possessive, or an elision, which stands before a vowel or h.
     r"(?:(?:[_\u200c\u200d]++|'(?!s\b|[\daeiouyhà-æè-ïò-öù-ýœ]))[\p{L}\p{M}\d]++)*+"
 )
-_PUNCTUATION = string.punctuation.replace("'", "")
+PUNCTUATION = string.punctuation.replace("'", "")
+"""Characters that, around a word, make no difference to it."""
 _APOSTROPHE = regex.compile(r"[\u2018\u2019\u02bc\uff07]")
 # Soft hyphens, direction marks and the like. The zero-width space separates words, and the two
 # joiners are part of their spelling.
@@ -131,13 +132,12 @@ def tokenize(text: str, token_pattern: str | None = None) -> list[str]:
 
 
 def split_chunk(chunk: str) -> list[str]:
-    """Return `DEFAULT.split` of a text without spaces, quickly if it is one plain word."""
-    bare = chunk.strip(_PUNCTUATION)
-    if bare.isalpha():
-        if bare.isascii():
-            return [bare.lower()]
-        if _NOT_LETTERS.isdisjoint(bare):
-            return [_fold(bare)]
+    """Return what `DEFAULT.split` does, quickly if the text is one plain word."""
+    if chunk.isalpha():
+        if chunk.isascii():
+            return [chunk.lower()]
+        if _NOT_LETTERS.isdisjoint(chunk):
+            return [_fold(chunk)]
     return DEFAULT.split(chunk)
 
 

@@ -144,7 +144,7 @@ def test_bad_input_is_explained(call, message):
 
 def test_counts_that_would_not_fit_in_memory_are_refused_with_their_size(monkeypatch):
     monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: SimpleNamespace(available=1e6))
-    with pytest.raises(ValueError, match=r"need 0\.4 GB"):
+    with pytest.raises(ValueError, match=r"needs 0\.4 GB"):
         Corpus.from_counts([[10**8]], ["a"])
 
 

@@ -4,7 +4,7 @@ import csv
 import re
 import warnings
 from collections.abc import Iterable, Iterator
-from itertools import chain, dropwhile, filterfalse, islice
+from itertools import chain, dropwhile, islice
 from operator import not_
 from typing import Any
 
@@ -55,7 +55,7 @@ def _fit(lines: list[str], separator: str, source: Source) -> tuple[bool, bool, 
 
 
 def _rows(lines: Iterable[str], separator: str, quote: str, strict: bool = True) -> Iterator[Row]:
-    lines = (line if line.strip() else "\n" for line in lines)
+    lines = (line if line.strip() not in ("", "```") else "\n" for line in lines)
     dialect: dict[str, Any] = {"delimiter": separator, "quotechar": quote or None, "strict": strict}
     reader = csv.reader(lines, skipinitialspace=True, **dialect)
     start = 1
@@ -92,9 +92,10 @@ def _checked(rows: Iterable[Row], separator: str, source: Source) -> Iterator[Ro
         if len(cells) < widest and width(cells):
             short.append(place)
         widest = max(widest, len(cells) if cells and cells[-1] else 0)
-        for lines in (cell.split("\n") for cell in cells if "\n" in cell and widest > 1):
-            if len(list(islice(filterfalse(between_cells, filter(None, lines)), 2))) < 2:
-                merged += [place] * any(map(between_cells, lines))
+        for cell in cells:
+            if "\n" in cell and 2 * cell.count(separator) > cell.count("\n") * (widest - 1) > 0:
+                fits = [bool(between_cells(line)) for line in cell.split("\n") if line]
+                merged += [place] if sum(fits) >= max(1, len(fits) - 1) else []
         yield place, cells
     if merged and source.quote is None:
         message = (

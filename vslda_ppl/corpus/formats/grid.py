@@ -169,7 +169,7 @@ def _records(
 
 def _is_total(cells: list[str], header: list[str], texts: list[int], last: bool) -> bool:
     """Tell whether a row is "Total" and numbers. The last may have that as its text, or no name."""
-    has_text = any(cells[j].strip() for j in texts if j < len(cells))
+    has_text = any([cells[j].strip() for j in texts if j < len(cells)])
     if has_text and not last:
         return False
     label, *rest = [cell.strip().lower() for cell in cells if cell.strip()] or [""]
