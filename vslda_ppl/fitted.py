@@ -2,16 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
+import pandas as pd
 import xarray as xr
 
 from vslda_ppl import evaluation
 from vslda_ppl.diagnostics import Verdict, diagnose
 from vslda_ppl.results import Tables, display
 from vslda_ppl.results.names import chosen_names
+from vslda_ppl.results.prevalence import prevalence
 from vslda_ppl.results.storage import read_tree, write_tree
 
 
@@ -26,6 +28,25 @@ class Fit(Tables):
     def diagnose(self) -> Verdict:
         """Judge convergence. Print the result, or read its ``converged``."""
         return self._verdict
+
+    def prevalence(self, column: Hashable, bins: int | None = None) -> pd.DataFrame:
+        """Estimate each topic's share of the documents in each group or period.
+
+        Parameters
+        ----------
+        column
+            A column of ``corpus.metadata``. Documents with no value in it are left out.
+        bins : int, optional
+            The most bins for numbers and dates; by default 12 to 30, by the corpus's size.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``share``, and a 90% interval from ``lower`` to ``upper``, indexed by ``topic`` and
+            the column's value or the start of its bin. The interval holds the posterior's
+            uncertainty and that of having sampled these texts.
+        """
+        return prevalence(self, column, bins).table()
 
     def rename(self, names: Mapping[Any, str] | Iterable[str]) -> Self:
         """Return the fit with new names for some topics. They are saved with it.

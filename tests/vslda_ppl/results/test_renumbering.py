@@ -55,8 +55,8 @@ def test_topics_are_matched_though_a_variable_cannot_be():
     assert fit.reliable.all()
     assert not_renumbered(fit.idata["posterior"]) == ["unlabelled", "z"]
     assert "Could not be renumbered: unlabelled, z." in fit.diagnose().sections["Checks"]
-    z = fit.idata["posterior"]["z"].values[fit.reference_chain, 0, CORPUS.offsets[:-1]]
-    np.testing.assert_array_equal(z, fit.documents.idxmax(axis=1))
+    z = fit.idata["posterior"]["z"].values[fit.reference_chain, 0].reshape(len(CORPUS), -1)
+    np.testing.assert_array_equal(z.max(axis=1), fit.documents.idxmax(axis=1))
 
 
 def test_expected_counts_leave_out_each_documents_own_prior():
