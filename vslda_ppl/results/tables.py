@@ -11,7 +11,6 @@ from scipy import sparse
 
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.results import intervals
-from vslda_ppl.results.intervals import INTERVAL  # noqa: F401
 from vslda_ppl.results.matching import pool
 from vslda_ppl.results.names import largest, topic_names
 from vslda_ppl.results.reliability import SHORT_RUN, distinct_topics, is_drifting
