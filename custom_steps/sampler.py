@@ -103,7 +103,7 @@ class Sampler:
             log_ratios = selector.update(
                 chain.tokens, chain.counts, chain.priors, self.settings, chain.free, words, stream
             )
-            acceptance, flipped = np.exp(log_ratios.clip(max=0)), before != chain.counts.s[words]
+            acceptance, flipped = np.exp(np.fmin(log_ratios, 0)), before != chain.counts.s[words]
             self.visits.record(words, acceptance, flipped)
             self.tally.update(attempts=len(words), flips=flipped.sum(), acceptance=acceptance.sum())
         update_probabilities(chain, self.learned, rng)

@@ -9,6 +9,7 @@ from scipy.special import logsumexp
 import vslda_ppl as vs
 from validation.exactness import oracle
 from validation.exactness.model import ROLES
+from vslda_ppl.model import topic_counts
 
 
 def as_corpus(model, words):
@@ -27,6 +28,12 @@ def as_pymc(model, words, **of_priors):
         s = vs.Selector("s", x["lam"], logit_offset=model.logit_offset, **forced)
         z = vs.Labels("z", x["alpha"], x["tau"], corpus.lengths)
         vs.Words("w", z, s, x["beta"], x["gamma"], observed=corpus)
+        if model.response:
+            normal, effects, y = model.response
+            counts = topic_counts(z)[np.flatnonzero(given := ~np.isnan(y))]
+            mean = counts @ effects / pm.math.maximum(counts.sum(axis=1), 1)
+            family, link = (pm.Normal, "mu") if normal else (pm.Bernoulli, "logit_p")
+            family("y", **{link: mean}, observed=y[given])
     return built
 
 

@@ -47,7 +47,7 @@ def test_equation_7_as_printed_fails_the_same_test(particles):
     assert (draws.s.mean(axis=0) < 0.35).all()
 
 
-@pytest.mark.parametrize("name", ["all learned", GENERAL])
+@pytest.mark.parametrize("name", ["all learned", GENERAL, "normal", "bernoulli"])
 def test_plain_pm_sample_matches_enumeration(name):
     case = CASES[name]
     with as_pymc(*case):

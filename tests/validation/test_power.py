@@ -16,6 +16,9 @@ def test_a_planted_bug_reaches_the_kernels_that_call_it_and_then_leaves():
 )
 def test_an_escaped_bug_or_a_failed_control_fails_the_study(monkeypatch, control, bug, code):
     found = {power.CONTROL: control, power.PAPER: bug}
-    rows = [(name, {"caught": {"Ratios": x}, "cpu_seconds": 0}) for name, x in found.items()]
+    rows = [
+        (name, {"caught": {"Ratios": x} if x else {}, "cpu_seconds": 0})
+        for name, x in found.items()
+    ]
     monkeypatch.setattr(power, "rows", lambda *_: rows)
     assert power.main(["--quick"]) == code

@@ -77,10 +77,10 @@ def _calibration(as_printed: bool) -> Trials:
 
 
 CHECKS: dict[str, Callable[[bool], Trials]] = {
-    "Enumeration": _enumeration,
-    "Conditional": _conditional,
     "Ratios": _ratios,
+    "Conditional": _conditional,
     "Quadrature": _quadrature,
+    "Enumeration": _enumeration,
     "Gandy-Scott": partial(_invariance, invariance.gandy_scott, invariance.GANDY_SCOTT),
     "Geweke": partial(_invariance, invariance.geweke, invariance.GEWEKE),
     "Calibration": _calibration,
