@@ -111,7 +111,6 @@ class Chain:
         layout.read_labels(
             self.words, self.tokens, self.counts, np.require(labels, np.uint16, ("C", "W"))
         )
-        layout.count_informative(self.tokens, self.counts)
 
     def labels(self, dtype: DTypeLike = np.uint16) -> Array:
         """The labels in corpus order: 0 for background and 1..K for topics."""

@@ -41,8 +41,8 @@ def compile_kernels(z_dtype: str, selects: bool) -> None:
         chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
         chain.scatter(True, rng)
         Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
-        labels.sweep(chain.tokens, chain.counts, chain.priors, 1, splitmix.stream(rng))
-        if selects:
-            jump.relabel(chain.tokens, chain.counts, chain.priors, True, splitmix.stream(rng))
+        stream = splitmix.stream(rng)
+        labels.sweep(chain.tokens, chain.counts, chain.priors, 1, stream)
+        jump.relabel(np.empty((0, 3), np.int64), chain.counts, chain.priors, True, stream)
         estimates = Estimates(chain, np.zeros(n_topics))
         estimates.add(), estimates.add(), chain.labels(z_dtype), chain.log_joint()

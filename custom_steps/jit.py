@@ -11,7 +11,7 @@ from numba import njit
 
 _HERE = Path(__file__).parent
 _CALLED = ("*.py", "fast/*.py", "moves/*.py")  # the files that any kernel may call
-_COMPILED = re.compile(rb"@kernel|@intrinsic")
+_COMPILED = re.compile(rb"@kernel|@operation")
 
 
 @cache

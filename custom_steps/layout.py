@@ -1,10 +1,11 @@
 """Putting tokens, labels and priors in the form that the kernels take, and back."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from custom_steps.fast.lanes import WIDTH
 from custom_steps.jit import kernel
-from custom_steps.state import Array, Counts, Tokens, count_word
+from custom_steps.state import Array, Counts, Tokens, count_token
 
 # A block of documents is swept word by word. Its rows of n_dk should stay in the cache.
 BLOCK_BYTES = 3_000_000
@@ -14,25 +15,25 @@ FLOAT32_SAFE = (1e-12, 1e9)  # products of priors in this range neither underflo
 
 def sort_tokens(words: Array, lengths: Array, n_words: int, n_topics: int) -> Tokens:
     """Lay out a corpus, given as its words in document order and its documents' lengths."""
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
+    offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
+    by_word = csr_array(
+        (np.ones(len(words), bool), words, offsets), (len(lengths), n_words)
+    ).tocsc()
     most_documents = max(1, BLOCK_BYTES // (4 * (n_topics + WIDTH)))
     edges = [0]
     while edges[-1] < len(lengths):
-        fitting = np.searchsorted(offsets, offsets[edges[-1]] + BLOCK_TOKENS)
+        fitting = np.searchsorted(offsets, int(offsets[edges[-1]]) + BLOCK_TOKENS)
         edges.append(min(int(fitting), edges[-1] + most_documents, len(lengths)))
 
     block_words = [words[a:b] for a, b in zip(offsets[edges], offsets[edges[1:]], strict=False)]
-    runs, start = [], np.zeros(n_words + 1, np.int64)
+    runs, cursor = [], by_word.indptr.copy()
     for block in block_words:
         word, length = np.unique(block, return_counts=True)
-        runs.append(np.column_stack([word, start[word + 1], length]).astype(np.int32))
-        start[word + 1] += length
-    start = np.cumsum(start)
-    for run in runs:
-        run[:, 1] += start[run[:, 0]]
+        runs.append(np.column_stack([word, cursor[word], length]).astype(np.int32))
+        cursor[word] += length
     return Tokens(
-        doc=_documents_by_word(words, offsets, start),
-        start=start,
+        doc=by_word.indices.astype(np.int32, copy=False),
+        start=by_word.indptr.astype(np.int64),
         runs=np.concatenate(runs),
         blocks=np.cumsum([0, *map(len, runs)]),
         block_size=max(map(len, block_words)),
@@ -40,40 +41,23 @@ def sort_tokens(words: Array, lengths: Array, n_words: int, n_topics: int) -> To
 
 
 @kernel
-def _documents_by_word(words: Array, offsets: Array, start: Array) -> Array:
-    doc, cursor = np.empty(len(words), np.int32), start.copy()
-    for d in range(len(offsets) - 1):
-        for i in range(offsets[d], offsets[d + 1]):
-            doc[cursor[words[i]]] = d
-            cursor[words[i]] += 1
-    return doc
-
-
-@kernel
 def read_labels(words: Array, tokens: Tokens, counts: Counts, labels: Array) -> None:
-    """Take z from the model's labels: corpus order, 0 for background and 1..K for topics."""
+    """Take z from the model's labels, which are in corpus order, and add it to empty counts."""
     cursor = tokens.start.copy()
-    for i in range(len(words)):
-        counts.z[cursor[words[i]]] = max(np.int64(labels[i]) - 1, 0)
-        cursor[words[i]] += 1
+    for i, j in enumerate(words):
+        counts.z[cursor[j]] = k = max(np.int64(labels[i]) - 1, 0)
+        count_token(counts, tokens.doc[cursor[j]], j, k, counts.s[j])
+        cursor[j] += 1
 
 
 @kernel
 def write_labels(words: Array, tokens: Tokens, counts: Counts, labels: Array) -> None:
-    """The inverse of `read_labels`."""
+    """The model's labels: 0 for background and 1..K for topics."""
     cursor = tokens.start.copy()
     for i in range(len(words)):
         j = np.uint32(words[i])
         labels[i] = (counts.z[np.uint64(cursor[j])] + 1) * counts.s[j]
         cursor[j] += 1
-
-
-@kernel(allocates=False)
-def count_informative(tokens: Tokens, counts: Counts) -> None:
-    """Add every informative word to counts that start from zero."""
-    for j in range(len(counts.s)):
-        if counts.s[j]:
-            count_word(tokens, counts, j, 1)
 
 
 @kernel

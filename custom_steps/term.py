@@ -10,22 +10,18 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from custom_steps.fast.lanes import intrinsic, pointer
+from custom_steps.fast.lanes import operation, pointer
 from custom_steps.jit import kernel
 from custom_steps.state import Array, Counts, Term, Tokens
 
 SIGNATURE = types.float64(types.int64, types.CPointer(types.int32), types.CPointer(types.float64))
 
 
-@intrinsic
-def _call(typing: Any, address: Any, d: Any, cells: Any, parameters: Any) -> Any:
+@operation(lambda address, d, cells, parameters: types.float64(types.intp, *SIGNATURE.args))
+def _call(code: Any, address: Any, *arguments: Any) -> Any:
     """Call the C function at an address. As a mere number, it lets one kernel serve any model."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.FunctionType(ir.DoubleType(), [x.type for x in args[1:]])
-        return builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
-
-    return types.float64(types.intp, *SIGNATURE.args), generate
+    kind = ir.FunctionType(ir.DoubleType(), [x.type for x in arguments])
+    return code.call(code.inttoptr(address, kind.as_pointer()), arguments)
 
 
 @kernel(inline="always")

@@ -15,7 +15,8 @@ CONTROL, PAPER = "No bug", "Equation 7 as printed"
 
 def run_checks(checks: Sequence[str], every: bool, as_printed: bool = False) -> dict[str, Any]:
     """The checks that fail, each with its first failing trial: every one, or only the first."""
-    caught, started = {}, process_time()
+    caught: dict[str, str] = {}
+    started = process_time()
     for name in checks:
         if (every or not caught) and (trial := first_failure(name, as_printed)):
             caught[name] = trial

@@ -43,15 +43,11 @@ def pair_probabilities(counts: Counts) -> Array:
     return chance / chance.sum()
 
 
-@kernel(allocates=False)
+@kernel
 def choose_pair(chance: Array, u: float) -> tuple[int, int]:
     """The pair at the uniform u."""
-    for b in range(len(chance)):
-        for c in range(len(chance)):
-            u -= chance[b, c]
-            if u < 0:
-                return b, c
-    return 0, 1
+    ends = chance.cumsum()
+    return divmod(np.count_nonzero(ends <= u * ends[-1]), len(chance))
 
 
 @kernel

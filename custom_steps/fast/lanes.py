@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numba.extending import models, overload, register_model
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 intrinsic: Any = extending.intrinsic  # callers do not pass its first argument
@@ -50,156 +50,120 @@ class _LanesModel(models.PrimitiveModel):
 _lanes = Lanes()
 
 
-def _splat(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, WIDTH), None)
-    first = builder.insert_element(empty, value, _INT(0))
-    return builder.shuffle_vector(first, empty, _INTS([0] * WIDTH))
+def operation(typer: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Let kernels call a function that writes LLVM code. They leave out its first argument.
+
+    ``typer`` gives the call's numba signature from the types of its arguments.
+    """
+
+    def define(emit: Callable[..., Any]) -> Any:
+        type_callable(emit)(lambda _: typer)
+        lower_builtin(emit, types.VarArg(types.Any))(lambda _, code, __, args: emit(code, *args))
+        return emit
+
+    return define
 
 
-def _at(builder: Any, start: Any, offset: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(start, [offset]), kind.as_pointer())
+def _at(code: Any, start: Any, offset: Any, kind: Any) -> Any:
+    return code.bitcast(code.gep(start, [offset]), kind.as_pointer())
+
+
+@operation(lambda start, offset: start(start, types.intp))
+def advance(code: Any, start: Any, offset: Any) -> Any:
+    """``start[offset:]``, of a pointer."""
+    return code.gep(start, [offset])
 
 
 @intrinsic
 def pointer(typing: Any, array: Any, offset: Any) -> Any:
     """``array.ravel()[offset:]`` of a C-ordered array, as a bare pointer with no index checks."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+    def generate(context: Any, code: Any, signature: Any, args: Any) -> Any:
+        return code.gep(context.make_array(array)(context, code, args[0]).data, [args[1]])
 
     return types.CPointer(array.dtype)(array, types.intp), generate
 
 
-@intrinsic
-def advance(typing: Any, start: Any, offset: Any) -> Any:
-    """``start[offset:]``, of a pointer."""
-    return start(start, types.intp), lambda _, builder, __, args: builder.gep(args[0], [args[1]])
-
-
-@intrinsic
-def load(typing: Any, start: Any, k: Any) -> Any:
+@operation(lambda start, k: _lanes(start, types.intp))
+def load(code: Any, start: Any, k: Any) -> Any:
     """``start[k : k + WIDTH]``, from a pointer to float32 or signed integers."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind = ir.VectorType(context.get_value_type(start.dtype), WIDTH)
-        values = builder.load(_at(builder, args[0], args[1], kind), align=1)
-        return values if kind == _FLOATS else builder.sitofp(values, _FLOATS)
-
-    return _lanes(start, types.intp), generate
+    values = code.load(_at(code, start, k, ir.VectorType(start.type.pointee, WIDTH)), align=1)
+    return values if values.type == _FLOATS else code.sitofp(values, _FLOATS)
 
 
-@intrinsic
-def gather(typing: Any, start: Any, k: Any, step: Any) -> Any:
+@operation(lambda start, k, step: _lanes(start, types.intp, types.intp))
+def gather(code: Any, start: Any, k: Any, step: Any) -> Any:
     """``start[k::step][:WIDTH]``, from a pointer to float32."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values, at = _FLOATS(None), builder.gep(args[0], [args[1]])
-        for lane in range(WIDTH):
-            values = builder.insert_element(values, builder.load(at), _INT(lane))
-            at = builder.gep(at, [args[2]])
-        return values
-
-    return _lanes(start, types.intp, types.intp), generate
+    values, at = _FLOATS(None), code.gep(start, [k])
+    for lane in range(WIDTH):
+        values = code.insert_element(values, code.load(at), _INT(lane))
+        at = code.gep(at, [step])
+    return values
 
 
-@intrinsic
-def store(typing: Any, start: Any, k: Any, values: Any) -> Any:
+@operation(lambda start, k, values: types.void(start, types.intp, _lanes))
+def store(code: Any, start: Any, k: Any, values: Any) -> None:
     """``start[k : k + WIDTH] = values``, for a pointer to float32."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _at(builder, args[0], args[1], _FLOATS), align=4)
-
-    return types.void(start, types.intp, _lanes), generate
+    code.store(values, _at(code, start, k, _FLOATS), align=4)
 
 
-@intrinsic
-def prefetch(typing: Any, start: Any, k: Any) -> Any:
+@operation(lambda start, k: types.void(start, types.intp))
+def prefetch(code: Any, start: Any, k: Any) -> None:
     """Ask for ``start[k]`` to be brought into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _at(builder, args[0], args[1], ir.IntType(8))
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, _INT(0), _INT(3), _INT(1)])
-
-    return types.void(start, types.intp), generate
+    address = _at(code, start, k, ir.IntType(8))
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    hint = cgutils.get_or_insert_function(code.module, kind, "llvm.prefetch.p0")
+    code.call(hint, [address, _INT(0), _INT(3), _INT(1)])
 
 
-@intrinsic
-def splat(typing: Any, value: Any) -> Any:
+@operation(lambda value: _lanes(types.float32))
+def splat(code: Any, value: Any) -> Any:
     """The value in every lane."""
-    return _lanes(types.float32), lambda context, builder, signature, args: _splat(builder, args[0])
+    first = code.insert_element(_FLOATS(None), value, _INT(0))
+    return code.shuffle_vector(first, _FLOATS(None), _INTS([0] * WIDTH))
 
 
-@intrinsic
-def get(typing: Any, values: Any, lane: Any) -> Any:
+@operation(lambda values, lane: types.float32(_lanes, types.int32))
+def get(code: Any, values: Any, lane: Any) -> Any:
     """``values[lane]``."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.extract_element(*args)
-
-    return types.float32(_lanes, types.int32), generate
+    return code.extract_element(values, lane)
 
 
-@intrinsic
-def cumsum(typing: Any, values: Any) -> Any:
+@operation(lambda sums: _lanes(_lanes))
+def cumsum(code: Any, sums: Any) -> Any:
     """Running sums over the lanes, in three shifted additions."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        sums = args[0]
-        for sources in _SCAN:
-            shift = _INTS([WIDTH + lane if lane >= 0 else 0 for lane in sources])
-            sums = builder.fadd(sums, builder.shuffle_vector(_FLOATS(None), sums, shift))
-        return sums
-
-    return _lanes(_lanes), generate
+    for sources in _SCAN:
+        shift = _INTS([WIDTH + lane if lane >= 0 else 0 for lane in sources])
+        sums = code.fadd(sums, code.shuffle_vector(_FLOATS(None), sums, shift))
+    return sums
 
 
-@intrinsic
-def at_most(typing: Any, left: Any, right: Any) -> Any:
+@operation(lambda left, right: _lanes(_lanes, _lanes))
+def at_most(code: Any, left: Any, right: Any) -> Any:
     """1 in the lanes where ``left <= right``, and 0 in the others."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.uitofp(builder.fcmp_ordered("<=", *args), _FLOATS)
-
-    return _lanes(_lanes, _lanes), generate
+    return code.uitofp(code.fcmp_ordered("<=", left, right), _FLOATS)
 
 
-@intrinsic
-def count_at_most(typing: Any, values: Any, limit: Any) -> Any:
+@operation(lambda values, limit: types.intp(_lanes, types.float32))
+def count_at_most(code: Any, values: Any, limit: Any) -> Any:
     """``(values <= limit).sum()``."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        below = builder.fcmp_ordered("<=", args[0], _splat(builder, args[1]))
-        bits = builder.bitcast(below, ir.IntType(WIDTH))
-        return builder.ctpop(builder.zext(bits, cgutils.intp_t))
-
-    return types.intp(_lanes, types.float32), generate
+    bits = code.bitcast(code.fcmp_ordered("<=", values, splat(code, limit)), ir.IntType(WIDTH))
+    return code.ctpop(code.zext(bits, cgutils.intp_t))
 
 
-@intrinsic
-def choose(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+@operation(lambda condition, yes, no: types.intp(types.boolean, types.intp, types.intp))
+def choose(code: Any, condition: Any, yes: Any, no: Any) -> Any:
     """``yes if condition else no`` for integers, as a coin toss that never branches."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        chosen = builder.select(*args)
-        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return chosen
-
-    return types.intp(types.boolean, types.intp, types.intp), generate
+    chosen = code.select(condition, yes, no)
+    chosen.set_metadata("unpredictable", code.module.add_metadata([]))
+    return chosen
 
 
-def _define(python_operator: Callable[..., Any], instruction: str) -> None:
-    @intrinsic
-    def apply(typing: Any, left: Any, right: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return getattr(builder, instruction)(*args, flags=["contract"])
-
-        return _lanes(_lanes, _lanes), generate
-
-    @overload(python_operator)
-    def resolve(left, right):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        return (lambda left, right: apply(left, right)) if left == right == _lanes else None
+def _define(sign: Callable[..., Any], instruction: str) -> None:
+    type_callable(sign)(lambda _: lambda left, right: _lanes if left == right == _lanes else None)
+    lower_builtin(sign, Lanes, Lanes)(
+        lambda _, code, __, args: getattr(code, instruction)(*args, flags=["contract"])
+    )
 
 
 _define(operator.add, "fadd")

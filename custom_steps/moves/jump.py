@@ -15,7 +15,7 @@ from custom_steps.conditional import conditional, draw_label
 from custom_steps.fast import splitmix
 from custom_steps.jit import kernel
 from custom_steps.moves.hyperparameters import Prior, log_gain_of_integrating
-from custom_steps.state import Array, Counts, Priors, Tokens, count_token, count_word, topic_totals
+from custom_steps.state import Array, Counts, Priors, count_token, topic_totals
 
 FEW = 2000  # the most tokens in a set of rare words
 
@@ -63,25 +63,20 @@ def log_proposal_ratio(many: Array, lone: Array, chances: Array) -> float:
 def _log_weight(
     chain: Chain, learned: Mapping[str, Prior], replay: bool, rng: np.random.Generator
 ) -> float:
-    log_q = relabel(chain.tokens, chain.counts, chain.priors, replay, splitmix.stream(rng))
+    by_token = np.repeat(np.arange(chain.n_words), chain.frequency)
+    order = rng.permutation(np.flatnonzero(chain.counts.s[by_token]))
+    pool = np.column_stack([order, by_token[order], chain.tokens.doc[order]])
+    log_q = relabel(pool, chain.counts, chain.priors, replay, splitmix.stream(rng))
     return chain.log_joint() + log_gain_of_integrating(chain, learned) - log_q
 
 
 @kernel
-def relabel(tokens: Tokens, counts: Counts, priors: Priors, replay: bool, stream: Array) -> float:
-    """Label the tokens in a random order by equation 5, or replay their labels. Returns log q."""
-    order, size = np.empty(counts.n_k.sum(), np.int64), 0
-    for j in range(len(counts.s)):
-        if counts.s[j]:
-            count_word(tokens, counts, j, -1)
-            for i in range(tokens.start[j], tokens.start[j + 1]):
-                order[size], size = j << 32 | i, size + 1
-    splitmix.shuffle(order, stream)
-
+def relabel(pool: Array, counts: Counts, priors: Priors, replay: bool, stream: Array) -> float:
+    """Label each (token, word, document) in turn by equation 5, or replay it. Returns log q."""
+    for i, j, d in pool:
+        count_token(counts, d, j, counts.z[i], -1)
     B, running, log_q = topic_totals(counts.s, priors.beta), np.empty(len(counts.n_k)), 0.0
-    for entry in order:
-        j, i = entry >> 32, entry & 0xFFFFFFFF
-        d = np.int64(tokens.doc[i])
+    for i, j, d in pool:
         k = draw_label(counts, priors, B, d, j, splitmix.random(stream), running)
         if not replay:
             counts.z[i] = k

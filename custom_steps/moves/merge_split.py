@@ -13,15 +13,7 @@ their present sizes.
 
 import numpy as np
 
-from custom_steps.fast.allocation import (
-    DOC,
-    TOKEN,
-    WORD,
-    allocate,
-    choose_pair,
-    gather,
-    pair_probabilities,
-)
+from custom_steps.fast.allocation import allocate, choose_pair, gather, pair_probabilities
 from custom_steps.fast.splitmix import random
 from custom_steps.jit import kernel
 from custom_steps.joint import log_topics
@@ -97,7 +89,7 @@ def _log_prior(alpha: Array, prior: Array) -> float:
 @kernel(allocates=False)
 def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
     for t in range(len(pool)):
-        i, j, d = pool[t, TOKEN], pool[t, WORD], pool[t, DOC]
+        i, j, d = pool[t]
         if counts.z[i] != labels[t]:
             count_token(counts, d, j, counts.z[i], -1)
             count_token(counts, d, j, labels[t], 1)

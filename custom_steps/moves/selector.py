@@ -12,23 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from custom_steps import state
 from custom_steps.conditional import conditional
 from custom_steps.fast import forecast
 from custom_steps.fast.splitmix import random, shuffle
 from custom_steps.fast.stirling import log_widening
 from custom_steps.jit import kernel
 from custom_steps.joint import log_rising, multiply
-from custom_steps.state import (
-    Array,
-    Counts,
-    Priors,
-    Tokens,
-    add_up,
-    count_token,
-    count_word,
-    row,
-    topic_totals,
-)
+from custom_steps.state import Array, Counts, Priors, Tokens, count_token, row, topic_totals
 from custom_steps.term import log_terms_with_word
 
 
@@ -77,8 +68,7 @@ def flip(
             for t in range(len(docs)):  # a background word's z is free to hold the kept particle
                 counts.z[work.order[t]] = work.labels[t]
 
-    log_odds = log_ratio(docs, counts, priors, how, work, j, log_sum - log(how.particles))
-    log_odds -= log_terms_with_word(priors.term, tokens, counts, j)  # their share of L0
+    log_odds = log_ratio(tokens, counts, priors, how, work, j, log_sum - log(how.particles))
     log_acceptance = -log_odds if was_on else log_odds
     if log(random(stream)) < log_acceptance:
         counts.s[j] = not was_on
@@ -101,14 +91,16 @@ def log_labels(
 
 @kernel(allocates=False)
 def log_ratio(
-    docs: Array, counts: Counts, priors: Priors, how: Settings, work: Work, j: int, log_mean: float
+    tokens: Tokens, counts: Counts, priors: Priors, how: Settings, work: Work, j: int, log_w: float
 ) -> float:
-    """log L1 / L0, from the log of the particles' mean weight."""
+    """log L1 / L0, where log_w is the log of the particles' mean weight."""
+    docs = tokens.doc[tokens.start[j] : tokens.start[j + 1]]
     beta, gamma = priors.beta[row(priors.beta, j)], priors.gamma[row(priors.gamma, j), 0]
     f, n, G = len(docs), counts.n_k.sum(), work.G[0]
     m = len(counts.z) - n - f
-    in_topics = log_mean + log_widening(counts.n_k, work.B, beta, work.spare)
+    in_topics = log_w + log_widening(counts.n_k, work.B, beta, work.spare)
     in_background = log_rising(gamma, f) + log_rising(G, m) - log_rising(G + gamma, m + f)
+    in_background += log_terms_with_word(priors.term, tokens, counts, j)
     return in_topics - in_background + log_prior_odds(docs, priors, how, work.free, j, n, m)
 
 
@@ -135,14 +127,14 @@ def _count(tokens: Tokens, counts: Counts, priors: Priors, work: Work, j: int, c
     on, cancelled = counts.s[j], False
     work.free[np.uint8(on)] += change
     if on:
-        count_word(tokens, counts, j, change)
+        state.count_word(tokens, counts, j, change)
     prior, totals = (priors.beta, work.B) if on else (priors.gamma, work.G)
     for k in range(len(totals)):
         totals[k] += change * prior[row(prior, j), k]
         cancelled |= totals[k] < 1e-3 * prior[row(prior, j), k]
     if cancelled:  # the word was most of a total, whose rounding errors would now be large
         counts.s[j] = not on
-        add_up(prior, counts.s, on, totals)
+        state.add_up(prior, counts.s, on, totals)
         counts.s[j] = on
 
 
