@@ -15,8 +15,8 @@ from custom_steps.step import VsLDAStep
 from validation import corpora, reading
 from validation.bench.startup import clocked
 from validation.study import Options, Outcome, timed
+from vslda_ppl.chains import Runner
 from vslda_ppl.sampling import running
-from vslda_ppl.sampling.recorder import Recorder
 
 N_TOPICS, DRAWS = 50, 4
 NEW_TOKENS = 50_000  # about this many are transformed and scored
@@ -46,8 +46,8 @@ def _our_sampling(model: pm.Model, seed: int) -> tuple[vs.Fit, dict[str, float]]
     keywords: dict[str, Any] = {"chains": 2, "sweeps": 1, "progressbar": False, "verbose": False}
     with (
         clocked(VsLDAStep, "step") as steps,
-        clocked(Recorder, "step") as draws,
-        clocked(running, "align") as matching,
+        clocked(Runner, "draw") as draws,
+        clocked(running, "renumber") as matching,
     ):
         fit, whole = timed(partial(vs.sample, model, random_seed=seed, **SHORT, **keywords))
     return fit, {

@@ -46,9 +46,9 @@ def timed_demo() -> None:
 
     def fit(*arguments: Any, **keywords: Any) -> Any:
         from vslda_ppl import sampling  # No sooner than the command itself would import it.
-        from vslda_ppl.sampling.recorder import Recorder
+        from vslda_ppl.chains import Runner
 
-        with clocked(Recorder, "step") as seconds:
+        with clocked(Runner, "draw") as seconds:
             result = sampling.fit(*arguments, **keywords)
         draws.extend(seconds)
         return result

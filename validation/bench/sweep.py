@@ -10,7 +10,7 @@ from validation import peers
 from validation.bench.inputs import chosen, timed_fit, warm_up
 from validation.bench.startup import clocked
 from validation.study import Options, Outcome
-from vslda_ppl.sampling.recorder import Recorder
+from vslda_ppl.chains import Runner
 
 OURS, APPROXIMATE = "ours", "topica-warp"
 OVER_TOMOTOPY, OVER_FASTEST = 1.5, 2.0  # the targets, as ratios of speed
@@ -35,11 +35,10 @@ def our_seconds(corpus: vs.Corpus, settings: peers.Settings) -> float:
     """The draws of a `vs.fit` after the warm-up, with all their other moves and their keeping."""
     skipped, timed = settings.warmup // SWEEPS, settings.sweeps // SWEEPS
     model = {"selection": "none", "alpha": settings.alpha, "beta": settings.beta}
-    # The last draw is left out too, since it also writes the chain's record.
-    run = {"chains": 1, "cores": 1, "tune": 0, "draws": skipped + timed + 1, "sweeps": SWEEPS}
-    with clocked(Recorder, "step") as draws:
+    run = {"chains": 1, "cores": 1, "tune": 0, "draws": skipped + timed, "sweeps": SWEEPS}
+    with clocked(Runner, "draw") as draws:
         timed_fit(corpus, settings.n_topics, random_seed=settings.seed, **model, **run)
-    return sum(draws[skipped:-1])
+    return sum(draws[skipped:])
 
 
 def _seconds(name: str, corpus: vs.Corpus, settings: peers.Settings) -> float:
