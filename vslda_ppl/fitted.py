@@ -22,6 +22,7 @@ class Fit(Tables):
 
     transform = evaluation.transform
     heldout = evaluation.heldout
+    predict = evaluation.predict
     __repr__ = display.as_text
     _repr_html_ = display.as_html
 
