@@ -127,7 +127,7 @@ class _Trial:
         jittered = {rv for rv in model.free_RVs if rv.dtype.startswith("float")}
         point = make_initial_point_fn(model=model, jitter_rvs=jittered, return_transformed=False)(0)
         self.point = [
-            (np.random.default_rng(0).random((block.lengths.size, self.n_topics)), [1])
+            (np.random.default_rng(0).lognormal(size=(block.lengths.size, self.n_topics)), [1])
             if name == counts.name
             else (point[name], _topic_axes(model, model[name]))
             for name in names
