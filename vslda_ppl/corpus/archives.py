@@ -4,7 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from io import BufferedIOBase, BytesIO
+from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -31,7 +31,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
                 start = raw.read(SAMPLE)
             sample = _measure(gzip.GzipFile(fileobj=BytesIO(start)))
             if sample[0] > REPETITIVE * len(start):
-                _check_expanded(*sample * (size / len(start)))
+                _check_expanded(sample * size / len(start), n_files=1)
         with opener(path, "rb") as stream:
             yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -73,10 +73,10 @@ def check_zip(archive: ZipFile) -> None:
     if size > REPETITIVE * max(SAMPLE, sum(each.compress_size for each in files)):
         with archive.open(max(files, key=lambda each: each.file_size)) as stream:
             sample = _measure(stream)
-        _check_expanded(*sample * (size / max(sample[0], 1)), n_files=len(files))
+        _check_expanded(sample * size / max(sample[0], 1), n_files=len(files))
 
 
-def _measure(stream: BufferedIOBase | Any) -> np.ndarray:
+def _measure(stream: Any) -> np.ndarray:
     """Count the bytes, the runs of letters and the lines at the start of a stream."""
     counts = np.zeros(3)
     with suppress(EOFError):  # the stream is a sample
@@ -84,11 +84,12 @@ def _measure(stream: BufferedIOBase | Any) -> np.ndarray:
             data = np.frombuffer(block, np.uint8)
             letters = data >= ord("A")
             lines = max(np.count_nonzero(data == ord(end)) for end in "\n\r")
-            counts += len(block), np.count_nonzero(letters[1:] > letters[:-1]), lines
+            counts += np.array([len(block), np.count_nonzero(letters[1:] > letters[:-1]), lines])
     return counts
 
 
-def _check_expanded(n_bytes: float, n_tokens: float, n_lines: float, n_files: int = 1) -> None:
+def _check_expanded(counts: np.ndarray, n_files: int) -> None:
+    n_bytes, n_tokens, n_lines = counts
     try:
         limits.check_size(n_tokens, 0, n_lines)
         limits.check_memory(n_tokens, n_lines, extra=8 * n_bytes / (n_lines + n_files))

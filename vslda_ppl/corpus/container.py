@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import warnings
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
@@ -169,7 +169,7 @@ class Corpus(Contents):
     def from_frame(
         cls,
         frame: pd.DataFrame,
-        text_column: Hashable | list[Hashable] | None = None,
+        text_column: Hashable | Sequence[Hashable] | None = None,
         id_column: Hashable | None = None,
         **options: Any,
     ) -> Corpus:

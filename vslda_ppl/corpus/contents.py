@@ -139,7 +139,7 @@ class Contents:
             metadata=self.metadata.iloc[taken],
             excerpts=self.excerpts[taken],
             rows=pd.factorize(self.rows[taken])[0],
-            originals=None,
+            originals=np.arange(len(taken)),
         ).counted(once=self.count_once)
 
     def counted(self, once: bool, settled: int = 0) -> Self:
@@ -174,8 +174,8 @@ class Contents:
             ids=parts.ids[bounds[:-1]].str.replace(r"#\d+$", "", regex=True),
             metadata=parts.metadata.iloc[bounds[:-1]],
             excerpts=parts.excerpts[bounds[:-1]],
-            rows=None,
-            originals=None,
+            rows=np.arange(self.n_texts),
+            originals=np.arange(self.n_texts),
             passage_words=None,
         )
 

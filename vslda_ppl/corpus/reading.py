@@ -144,10 +144,10 @@ def _character(given: str | None, option: str, names: dict[str, str]) -> str | N
     return given
 
 
-def _row_numbers(skip_rows: int | Iterable[int] | None) -> Container[int] | None:
+def _row_numbers(skip_rows: Any) -> Container[int] | None:
     if skip_rows is None:
         return None
-    if isinstance(skip_rows, Integral) and skip_rows >= 0:
+    if isinstance(skip_rows, Integral) and int(skip_rows) >= 0:
         return range(1, int(skip_rows) + 1)
     numbers = set(skip_rows) if isinstance(skip_rows, Iterable) else {0}
     if not all(isinstance(number, Integral) and number >= 1 for number in numbers):

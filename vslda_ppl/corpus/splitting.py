@@ -23,7 +23,7 @@ def split(
     count_once: bool,
 ) -> dict[str, Any]:
     """Return the fields of a corpus that follow from its texts, or its token lists."""
-    documents = checked_tokens(documents) if token_lists else checked_texts(documents, tokenizer)
+    stream: Any = checked_tokens(documents) if token_lists else checked_texts(documents, tokenizer)
     n_passages: list[int] = []
     n_clauses: list[int] = []
     excerpts: list[str] = []
@@ -33,16 +33,16 @@ def split(
                 f"passage_words must be a whole number, 1 or more, not {passage_words!r}."
             )
         cut: Any = passages.cut if token_lists else passages.cut_text
-        documents = map(list, documents) if token_lists else documents
-        documents = _parts(documents, lambda each: cut(each, passage_words), n_passages)
+        stream = map(list, stream) if token_lists else stream
+        stream = _parts(stream, lambda each: cut(each, passage_words), n_passages)
     if token_lists:
-        units, vocabulary = indexing.index_tokens(documents)
+        units, vocabulary = indexing.index_tokens(stream)
     else:
-        documents = _excerpted(documents, excerpts)
+        stream = _excerpted(stream, excerpts)
         if learn_phrases or tokenizer.phrases:
-            documents = _parts(documents, phrases.clauses, n_clauses)
+            stream = _parts(stream, phrases.clauses, n_clauses)
         plain = replace(tokenizer, phrases=())
-        units, vocabulary = indexing.index_texts(documents, plain)
+        units, vocabulary = indexing.index_texts(stream, plain)
         if plain == DEFAULT:
             check_spacing(vocabulary, ragged.count_values(units.values, len(vocabulary)))
     # A unit is a clause where phrases need them, and otherwise a whole document.

@@ -206,7 +206,7 @@ def test_a_stray_quote_merges_no_rows_in_silence(read):
         read("a.tsv", content.replace(",", "\t"))
     with pytest.warns(UserWarning, match="fewer cells"):
         assert len(read("a.tsv", content.replace(",", "\t"), quote="none")) == 4
-    assert len(read("a.csv", 'id,text\n1,"Dear Sir,\nwell, 1,000 thanks"\n')) == 1
+    assert len(read("a.csv", 'id,text\n1,"Dear,dear Sir,\nwell, 1,000 thanks"\n')) == 1
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl", "a.parquet"])

@@ -86,16 +86,16 @@ def _quotes_are_text(source: Source) -> bool:
 def _checked(rows: Iterable[Row], separator: str, source: Source) -> Iterator[Row]:
     """Pass the rows on, and tell of those that lack cells or seem to hold other rows."""
     # In prose, a space follows a separator, or it stands in a number.
-    between_cells = re.compile(rf"\S{re.escape(separator)}(?!\s|$|\d{{3}}\b)").search
+    joins = re.compile(r"(?!\d{0}\d)\S{0}\S".format(re.escape(separator))).search
     widest, short, merged = 0, [], []
     for place, cells in rows:
         if len(cells) < widest and width(cells):
             short.append(place)
         widest = max(widest, len(cells) if cells and cells[-1] else 0)
-        for cell in cells:
+        for j, cell in enumerate(cells):
             if "\n" in cell and 2 * cell.count(separator) > cell.count("\n") * (widest - 1) > 0:
-                fits = [bool(between_cells(line)) for line in cell.split("\n") if line]
-                merged += [place] if sum(fits) >= max(1, len(fits) - 1) else []
+                lines = cell.split("\n")[1:] if j else cell.split("\n")[:-1]
+                merged += [place] if any(lines) and all(map(joins, filter(None, lines))) else []
         yield place, cells
     if merged and source.quote is None:
         message = (

@@ -151,7 +151,7 @@ def _records(
 ) -> Iterator[records.Record]:
     """Yield the rows that are documents."""
     skipped: Counter[str] = Counter()
-    for (place, cells), following in pairwise(chain(rows, [None])):
+    for (place, cells), (following, _) in pairwise(chain(rows, [("", [])])):
         if len(cells) > len(header) and width(cells) > len(header):
             raise ValueError(
                 f"There are {width(cells)} cells in {place}, but only {len(header)} columns. Give "
@@ -160,7 +160,7 @@ def _records(
             )
         if cells == header and width(header) > 1:
             skipped["repeated headers"] += 1
-        elif _is_total(cells, header, texts, last=following is None):
+        elif _is_total(cells, header, texts, last=not following):
             skipped["rows of totals"] += 1
         else:
             yield dict(enumerate(cells))
