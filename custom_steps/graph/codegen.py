@@ -118,7 +118,7 @@ class Program:
             places = dict(zip(kept, index, strict=True))
             result = self._reduce(node.op.scalar_op, inner, places, scope)
             return self._assign(f"np.{x.dtype}({result.code})", scope)
-        axes = np.indices(self.values[inner].shape, sparse=True)
+        axes = _positions(self.values[inner])
         origin = [self._look_up(rearranged(node, axis, self.values), index) for axis in axes]
         return self._element(inner, origin)
 
@@ -141,20 +141,20 @@ class Program:
 
     def _read(self, x: Any, index: Sequence[_Symbol]) -> _Symbol:
         """An element of an array that is free of the counts."""
-        value = self.values[x]
+        value, dtype = self.values[x], x.dtype
         if isinstance(x, Constant) and value.size == 1:
-            return _Symbol(_literal(value.item(), x.dtype), self._top)
+            return _Symbol(_literal(value.item(), dtype), self._top)
         if x not in self.offsets:
             self.offsets[x], self._size = self._size, self._size + value.size
         place = [
             f"{i.code} * {np.prod(value.shape[a + 1 :], dtype=int)}" for a, i in enumerate(index)
         ]
-        code = f"np.{x.dtype}(p[{' + '.join([str(self.offsets[x]), *place])}])"
+        code = f"np.{dtype}(p[{' + '.join([str(self.offsets[x]), *place])}])"
         return self._assign(code, self._innermost(index))
 
     def _look_up(self, table: np.ndarray, index: Sequence[_Symbol]) -> _Symbol:
         """An entry of a table of integers. One that merely counts along an axis costs nothing."""
-        for i, counting in zip(index, np.indices(table.shape, sparse=True), strict=True):
+        for i, counting in zip(index, _positions(table), strict=True):
             if table.size > 1 and np.array_equal(table, counting):
                 return i
         constant = pt.constant(table)
@@ -173,6 +173,11 @@ class Program:
     def _innermost(self, index: Sequence[_Symbol]) -> _Scope:
         """Where an element is computed: outside every loop on which it does not depend."""
         return max((i.scope for i in index), key=lambda scope: scope.depth, default=self._top)
+
+
+def _positions(array: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each axis, the positions along it, shaped to broadcast against the array."""
+    return np.indices(array.shape, sparse=True)
 
 
 def _literal(value: float, dtype: str) -> str:

@@ -56,7 +56,7 @@ def _simplified(output: Variable, counts: Variable, conditions: list[Variable]) 
     """The same graph in simpler operations, with its checks moved to `conditions`."""
     new: dict[Variable, Variable] = {}
     for node in toposort([output]):
-        inputs = [new.get(x, x) for x in node.inputs]
+        inputs: Any = [new.get(x, x) for x in node.inputs]
         outputs: Any
         if not any(counts in ancestors([x]) for x in inputs):
             continue

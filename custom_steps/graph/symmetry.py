@@ -116,7 +116,7 @@ class _Trial:
         self.roles = [*varying, *[""] * len(terms)]
         densities = conditional_logp(values)
         outputs: Any = [block.roles[role] for role in varying]
-        outputs += [(densities[values[x]] if x in values else x).sum() for x in terms]
+        outputs += [pt.sum(densities[values[x]] if x in values else x) for x in terms]
         outputs = replace_rvs_by_values(outputs, rvs_to_values=values)
         counts = pt.dmatrix("topic counts__")
         outputs = graph_replace(outputs, dict.fromkeys(counts_in(outputs), counts), strict=False)

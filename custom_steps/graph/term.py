@@ -43,21 +43,23 @@ class Term:
         densities: Any = model.logp(terms, sum=False)
         densities = graph_replace(densities, dict.fromkeys(counts_in(densities), counts))
         named = {x.name: y for x, y in zip(terms, densities, strict=True) if reads(y, counts)}
-        point, parts, documents, values = model.initial_point(random_seed=0), [], {}, {}
+        point, parts = model.initial_point(random_seed=0), []
+        values: dict[Variable, np.ndarray] = {counts: counts.get_value(borrow=True)}
+        documents: dict[Variable, np.ndarray] = {}
         for name, density in named.items():
             check_covariates(repr(name), density)
             try:
                 own = summands(_stable(density), counts)
                 values |= _evaluate(list(ancestors(own)), point)
                 own = [x for x in own if values[x].size]
-                documents |= trace_documents(own, counts, values) if own else {}
+                documents |= trace_documents(own, counts, values)
             except Unsupported as cause:
                 raise ValueError(
                     f"{name!r} must be a sum over documents, each part reading the topic counts "
                     f"of one document, but {cause}. The guide to extending lists what is possible."
                 ) from None
             parts += own
-        program = Program(parts, counts, documents, values | {counts: counts.get_value()})
+        program = Program(parts, counts, documents, values)
         self.source, self._operations = program.source, program.operations
         self._names, self._arrays = interpret([pt.as_tensor(x) for x in program.offsets])
 
@@ -76,8 +78,8 @@ class Term:
         """`log_term` as a numba cfunc. It is kept in PyTensor's cache on disk."""
         scalars = [numba_funcify_and_cache_key(x.op, node=x) for x in self._operations]
         key = sha256(repr([self.source, *(key for _, key in scalars)]).encode()).hexdigest()
-        names = {f"op{i}": function for i, (function, _) in enumerate(scalars)}
-        names |= {"np": np, "__name__": __name__}
+        names: dict[str, Any] = {"np": np, "__name__": __name__}
+        names |= {f"op{i}": function for i, (function, _) in enumerate(scalars)}
         function = compile_numba_function_src(self.source, "log_term", names, cache_key=key)
         return numba.cfunc(SIGNATURE, cache=all(key for _, key in scalars))(function)
 

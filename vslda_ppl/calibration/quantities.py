@@ -110,7 +110,7 @@ class Quantities:
         }
         found |= dict([*self._standard(draw), *self._parameters(draw), *self._variables(draw, rng)])
         for name, (inputs, function) in self.responses.items():
-            found[f"log-likelihood of {name}"] = function(*(values[x] for x in inputs))[0]
+            found[f"log-likelihood of {name}"] = float(function(*(values[x] for x in inputs))[0])
         for name, quantity in self.own.items():
             if name in found:
                 raise ValueError(f"There is already a quantity named {name!r}: rename yours.")

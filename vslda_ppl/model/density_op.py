@@ -66,13 +66,18 @@ class DocumentCounts(_Collapsed, CountsOp):
         return [(shapes[1][0], node.inputs[2])]
 
 
+def log_density(name: str, *inputs: Any) -> Variable:
+    """The value of one of the densities."""
+    return CollapsedDensity(name).make_node(*inputs).outputs[0]
+
+
 def _evaluate(name: str, inputs: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:
     """The results are copied, since they may be remembered and PyTensor may overwrite them."""
     return tuple(np.array(x, np.float64, order="C") for x in getattr(collapsed, name)(*inputs))
 
 
 @register_funcify_default_op_cache_key(_Collapsed)
-def _call_from_numba(op: _Collapsed, node: Apply, **_: Any) -> tuple[Callable[..., Any], int]:
+def _call_from_numba(op: _Collapsed, node: Any, **_: Any) -> tuple[Callable[..., Any], int]:
     """PyTensor's own fallback would warn, and keep the whole graph out of the disk cache."""
     name = op.name
     types = numba.types.Tuple([numba.types.Array(numba.float64, x.ndim, "C") for x in node.outputs])

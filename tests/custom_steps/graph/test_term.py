@@ -83,6 +83,11 @@ def test_an_invalid_parameter_is_impossible_and_a_document_without_a_response_is
     assert found.tolist() == [-np.inf, -1, 0, 0, 0]
 
 
+def test_a_response_that_no_document_has_adds_nothing():
+    model = build(lambda x: pm.Normal("y", x.mean[Y > 9], observed=Y[Y > 9]))
+    assert not by_document(read_model(model).term, model.initial_point(), np.ones((D, K))).any()
+
+
 def test_proportions_are_even_in_a_document_with_no_informative_token():
     z = vs.build_model(CORPUS, K)["z"]
     labels = np.array([1, 1, 0, 3, 1] + [0] * 4 + [2] * 7, np.uint8)
