@@ -9,7 +9,7 @@ from vslda_ppl.cli import main
 
 RESULT = {
     *("fit.nc", "report.html", "background_words.txt"),
-    *("topics.csv", "topic_summary.csv", "words.csv", "documents.csv"),
+    *("topics.csv", "topic_summary.csv", "words.csv", "documents.csv", "prevalence.csv"),
 }
 SHORT = ["--chains", 2, "--cores", 1, "--tune", 6, "--draws", 6, "--sweeps", 2, "--seed", 3]
 
@@ -43,7 +43,7 @@ def read_rows(path):
 
 
 def visible(folder):
-    return {file.name for file in folder.iterdir()} - {".vslda.lock"}
+    return {file.name for file in folder.iterdir()} - {".vslda.lock", ".vslda-written.json"}
 
 
 def contents(folder):

@@ -90,11 +90,5 @@ def on_cluster(cluster: Cluster, prepare: Prepare) -> Iterator[Callable[[Any], F
         ) from error
 
 
-def results_on(cluster: Cluster, prepare: Prepare, items: list[Any]) -> list[Any]:
-    """The result for each item."""
-    with on_cluster(cluster, prepare) as submit:
-        return [future.result() for future in list(map(submit, items))]
-
-
 def _versions() -> str:
     return ", ".join(f"{name} {version(name)}" for name in _PINNED)

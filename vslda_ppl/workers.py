@@ -15,6 +15,7 @@ from typing import Any
 import cloudpickle
 import psutil
 from joblib.externals import loky
+from joblib.externals.loky.backend.process import LokyProcess
 
 from vslda_ppl.cluster import Cluster, Prepare, on_cluster
 from vslda_ppl.interrupts import interruptible
@@ -22,7 +23,7 @@ from vslda_ppl.interrupts import interruptible
 type Listener = Callable[[Any], None]
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_prepared: Prepare  # in a worker process, what it was started for
+_prepared: Any = None  # in a worker process, what it was started for
 
 
 @contextmanager
@@ -92,7 +93,8 @@ def _in_processes(
     loky starts new interpreters, which do not run the main script again as Python's own would.
     """
     context = mp_ctx if hasattr(mp_ctx, "get_start_method") else multiprocessing.get_context(mp_ctx)
-    if context.get_start_method() != "fork" or multiprocessing.parent_process():
+    nested = _prepared or isinstance(multiprocessing.current_process(), LokyProcess)
+    if context.get_start_method() != "fork" or nested:  # loky's workers may not fork.
         context = loky.backend.get_context("loky")
         prepare = partial(_unpickled, cloudpickle.dumps(prepare))  # loky cannot pickle a model.
     news = context.SimpleQueue()

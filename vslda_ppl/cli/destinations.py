@@ -2,15 +2,16 @@
 
 import itertools
 import os
-import tempfile
+import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
 
-def unused(name: str) -> Path:
-    """Return the first of ``name``, ``name-2``, ``name-3``... that the current folder lacks."""
-    names = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    return next(Path(name) for name in names if not os.path.lexists(name))
+def unused(name: str | Path) -> Path:
+    """Return the first of ``name``, ``name-2``, ``name-3``... that does not exist."""
+    first = Path(name)
+    others = (first.with_stem(f"{first.stem}-{number}") for number in itertools.count(2))
+    return next(path for path in itertools.chain([first], others) if not os.path.lexists(path))
 
 
 def check_files(targets: Iterable[Path], overwrite: bool, inputs: Iterable[Path] = ()) -> None:
@@ -35,8 +36,11 @@ def check_writable(folder: Path) -> None:
     nearest = next(place for place in (folder, *folder.parents) if os.path.lexists(place))
     if not nearest.is_dir():
         raise NotADirectoryError(f"{nearest} is not a folder. Choose another --out.")
+    # Not tempfile, which on Windows answers a refusal by trying billions of other names.
+    trial = nearest / f".partial-{secrets.token_hex(6)}.trial"
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        trial.touch()
+        trial.unlink(missing_ok=True)
     except OSError as error:
         raise PermissionError(
             f"Cannot write in {nearest}: {error.strerror}. Choose another folder."

@@ -7,26 +7,37 @@ otherwise every derived file that exists belongs to ``fit.nc``.
 
 from __future__ import annotations
 
+import hashlib
+import json
+import os
 import shlex
-from collections.abc import Iterator, Sequence
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 import vslda_ppl as vs
-from vslda_ppl.cli.destinations import check_files, check_writable
+from vslda_ppl.cli.destinations import check_files, check_writable, unused
+from vslda_ppl.cli.layout import read_layout
 
 if TYPE_CHECKING:
     from vslda_ppl.fitted import Fit
 
 FIT, REPORT = "fit.nc", "report.html"
-TABLES = ("topics.csv", "topic_summary.csv", "words.csv", "documents.csv", "background_words.txt")
+TABLES = (
+    *("topics.csv", "topic_summary.csv", "words.csv", "documents.csv", "background_words.txt"),
+    *("prevalence.csv", "whole_texts.csv"),
+)
 
 _PARTIAL = ".partial-" + "[0-9a-f]" * 12 + ".*"
 _RUN = ("run.json", "corpus.nc")  # A checkpoint needs both, so removal begins with them.
 _CHECKPOINT = (*_RUN, "earlier.nc", "chain-*.npz", _PARTIAL)
+_WRITTEN = ".vslda-written.json"  # The hash of each derived file as it was written.
 _LOCK_SECONDS = 1.0  # Time for a command that was just killed to go.
 
 
@@ -36,7 +47,8 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path, self.fit, self.checkpoint = path, path / FIT, path / "checkpoint"
         self.derived = [path / name for name in (*TABLES, REPORT)]
-        self.resume_command = f"vslda resume {shlex.quote(str(path))}"
+        quoted = f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
+        self.resume_command = f"vslda resume {quoted}"
 
     @property
     def unfinished(self) -> bool:
@@ -78,20 +90,38 @@ class Folder:
         check_files([self.fit], overwrite)
 
     def publish(self, fit: Fit) -> None:
-        """Replace the folder's result by `fit`, and remove the checkpoint."""
+        """Replace the folder's result by `fit`, and remove the checkpoint.
+
+        A derived file that may have been edited is kept under another name.
+        """
         fit.save(self.fit, overwrite=True)
-        for stale in self.derived:
-            stale.unlink(missing_ok=True)
-        self.complete(fit)
+        written, stale = self._written(), [file for file in self.derived if file.exists()]
+        modes = {file.name: file.stat().st_mode for file in stale}
+        for file in stale:
+            if written.get(file.name) == _hash(file):
+                file.unlink()
+            else:
+                kept = file.rename(unused(file.with_stem(f"{file.stem}-old")))
+                print(f"{file} may have been edited, so it is kept as {kept.name}.")
+        self.complete(fit, modes)
         self.discard_checkpoint()
 
-    def complete(self, fit: Fit) -> None:
-        """Write the derived files that are missing. Those that exist may have been edited."""
-        from vslda_ppl.export import WRITERS
+    def complete(self, fit: Fit, modes: Mapping[str, int] = {}) -> None:
+        """Write the derived files that are missing, with these permissions or those of the fit."""
+        from vslda_ppl.export import writers
+        from vslda_ppl.results.atomic import replacing
 
-        for name, write in {**WRITERS, REPORT: vs.write_report}.items():
-            if not (self.path / name).exists():
-                write(fit, self.path / name)
+        title, columns = read_layout(self.path, fit)
+        report = partial(vs.write_report, fit, title=title, **columns)
+        for name, write in (writers(fit, **columns) | {REPORT: report}).items():
+            if not (file := self.path / name).exists():
+                usual = os.umask(0o177 & ~modes.get(name, self.fit.stat().st_mode))
+                try:
+                    write(file)
+                    with replacing(self.path / _WRITTEN) as temporary:
+                        temporary.write_text(json.dumps(self._written() | {name: _hash(file)}))
+                finally:
+                    os.umask(usual)
 
     def discard_checkpoint(self) -> None:
         """Remove the checkpoint, and what killed commands left half written."""
@@ -99,6 +129,12 @@ class Folder:
             file.unlink()
         with suppress(OSError):
             self.checkpoint.rmdir()
+
+    def _written(self) -> dict[str, str]:
+        try:
+            return json.loads((self.path / _WRITTEN).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return {}
 
     def _checkpoint_files(self) -> list[Path]:
         return [file for pattern in _CHECKPOINT for file in self.checkpoint.glob(pattern)]
@@ -109,3 +145,21 @@ class Folder:
         if self.checkpoint.is_file() or (others and not self.unfinished):
             found.append(self.checkpoint)
         return found
+
+
+def fit_file(path: Path) -> Path:
+    """Return the file that the argument FIT stands for."""
+    folder = Folder(path)
+    if folder.unfinished:
+        state = f"{path} holds an unfinished run. If it has stopped: {folder.resume_command}"
+        if not folder.fit.exists():
+            raise FileNotFoundError(state)
+        warnings.warn(f"Using the earlier fit, as {state}", stacklevel=1)
+    file = folder.fit if path.is_dir() else path
+    if not file.exists():
+        raise FileNotFoundError(f"There is no fit at {file}. Make one with vslda fit.")
+    return file
+
+
+def _hash(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()

@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import h5py
 import xarray as xr
 
 from vslda_ppl.results.atomic import replacing
@@ -59,14 +60,15 @@ def write_netcdf(tree: xr.DataTree, path: str | os.PathLike[str]) -> None:
 
 
 def read_netcdf(path: str | os.PathLike[str]) -> xr.DataTree:
-    """Read a whole tree. Strings stay objects, where xarray would pad all to the longest."""
-    with xr.open_datatree(
-        Path(path), engine="h5netcdf", phony_dims="access", decode_cf=False
-    ) as raw:
-        for node in raw.subtree:
-            for variable in node.variables.values():
-                variable.encoding = {}
-        return raw.map_over_datasets(xr.decode_cf).load()
+    """Read a whole tree, and close its file."""
+    options: dict[str, Any] = {"engine": "h5netcdf", "phony_dims": "access"}
+    with xr.open_datatree(Path(path), drop_variables="word", **options) as tree:
+        tree.load()
+    with h5py.File(path) as file:  # xarray would pad every word to the length of the longest.
+        for node in tree.subtree:
+            if "word" in node.dims and (words := file[node.path]["word"]).dtype == object:
+                node.coords["word"] = words.asstr()[:]
+    return tree
 
 
 def versions(idata: xr.DataTree) -> str:

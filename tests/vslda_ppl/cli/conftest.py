@@ -6,7 +6,7 @@ import vslda_ppl as vs
 from tests.command_line import SHORT, vslda, write_texts
 
 
-def write_outline(fit, path):
+def write_outline(fit, path, **_):
     path.write_text(f"{fit.n_topics} topics, {fit.n_draws} draws")
 
 

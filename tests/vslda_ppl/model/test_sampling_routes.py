@@ -1,4 +1,4 @@
-"""Plain `pm.sample` gives the exact posterior whichever step takes the hyperparameters."""
+"""`pm.sample` and `vs.sample` give the exact posterior, whichever step takes alpha and beta."""
 
 import itertools
 from collections import Counter
@@ -45,14 +45,19 @@ def exact():
 
 
 @pytest.mark.parametrize("by_nuts", [False, True])
-def test_both_routes_match_enumeration(exact, by_nuts):
+@pytest.mark.parametrize("route", ["pm.sample", "vs.sample"])
+def test_both_routes_match_enumeration(exact, by_nuts, route):
     with pm.Model(coords=CORPUS.coords(2)):
         alpha, beta = pm.Exponential("alpha", 1), pm.Exponential("beta", 1)
         if by_nuts:
             alpha, beta = pm.Deterministic("a", alpha), pm.Deterministic("b", beta)
         z = vs.Labels("z", alpha, 0.9, CORPUS.lengths)
         vs.Words("w", z, vs.Selector("s", 0.5), beta, observed=CORPUS)
-        idata = pm.sample(2500, tune=200, vslda={"sweeps": 1}, **RUN)
+        if route == "pm.sample":
+            idata = pm.sample(2500, tune=200, vslda={"sweeps": 1}, **RUN)
+        else:
+            run = {"chains": 1, "random_seed": 2, "progressbar": False, "verbose": False}
+            idata = vs.sample(draws=2500, tune=200, sweeps=1, **run).idata
     assert ("n_steps" in idata["sample_stats"]) == by_nuts
     error = az.mcse(idata, var_names=list(exact))
     for name, mean in exact.items():

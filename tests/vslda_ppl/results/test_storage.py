@@ -1,4 +1,6 @@
 import json
+import multiprocessing
+import os
 from pathlib import Path
 
 import h5py
@@ -93,6 +95,23 @@ def test_other_files_are_refused(tmp_path):
         load(tmp_path)
     with pytest.raises(FileNotFoundError, match=r"missing\.nc"):
         load(tmp_path / "missing.nc")
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and resource limits")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_disk_that_fills_up_gives_an_error_and_keeps_the_old_file(fit, path):
+    import resource
+
+    def save():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2,) * 2)
+        with pytest.raises(OSError, match="File too large"):
+            fit.save(path, overwrite=True)
+
+    before, process = path.read_bytes(), multiprocessing.get_context("fork").Process(target=save)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [before]
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):

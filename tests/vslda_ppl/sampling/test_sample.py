@@ -1,20 +1,31 @@
+import json
 import multiprocessing
 import os
 import select
 import signal
-import tempfile
+import subprocess
+import sys
+import tracemalloc
+from contextlib import suppress
+from dataclasses import make_dataclass
 
+import joblib
 import numpy as np
 import pymc as pm
 import pytest
 import xarray as xr
+from joblib.externals.loky import get_reusable_executor
+from pymc.step_methods.compound import BlockedStep
 
 import vslda_ppl as vs
 from custom_steps import limits
+from vslda_ppl.chains.state import flatten, unflatten
+from vslda_ppl.sampling import running
 
 CORPUS = vs.paper_corpus(0, n_documents=30).corpus
 RUN = {"chains": 2, "cores": 1, "tune": 6, "draws": 6, "sweeps": 3, "random_seed": 5}
 QUIET = {"progressbar": False, "verbose": False}
+POSIX = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
 
 
 def fit(**keywords):
@@ -47,9 +58,54 @@ def reference():
 
 
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.parametrize("context", ["fork", "spawn"])
-def test_one_seed_gives_the_same_draws_on_any_cores(reference, context):
-    assert_same_draws(fit(cores=2, mp_ctx=context), reference)
+def test_one_seed_gives_the_same_draws_on_any_cores(reference, capsys):
+    assert_same_draws(fit(cores=2, progressbar=True), reference)
+    assert "12/12 sampling" in capsys.readouterr().err
+
+
+def printed_by_script(folder, method, body):
+    script = f"import multiprocessing\nmultiprocessing.set_start_method({method!r})\n{body}"
+    (folder / "script.py").write_text(script)
+    done = subprocess.run([sys.executable, folder / "script.py"], capture_output=True, timeout=300)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return json.loads(done.stdout)
+
+
+def test_a_script_needs_no_main_guard_under_spawn(reference, tmp_path):
+    body = f"""import vslda_ppl as vs
+corpus = vs.paper_corpus(0, n_documents=30).corpus
+fit = vs.fit(corpus, 4, word_cost=0, **{RUN | QUIET | {"cores": 2}})
+print(fit.idata["sample_stats"]["log_joint"].values.tolist())"""
+    expected = reference.idata["sample_stats"]["log_joint"].values.tolist()
+    assert printed_by_script(tmp_path, "spawn", body) == expected
+
+
+@POSIX
+def test_workers_need_no_main_guard_under_forkserver(tmp_path):
+    body = """from vslda_ppl import workers
+with workers.running(lambda: abs, [-1, -2], cores=2) as results:
+    print(sorted(results))"""
+    assert printed_by_script(tmp_path, "forkserver", body) == [1, 2]
+
+
+def test_a_worker_of_joblib_can_run_chains_in_parallel(reference):
+    call = joblib.delayed(vs.fit)(CORPUS, 4, word_cost=0, **RUN | QUIET | {"cores": 2})
+    try:
+        assert_same_draws(joblib.Parallel(2)([call])[0], reference)
+    finally:
+        get_reusable_executor().shutdown()
+
+
+@POSIX
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_daemon_runs_its_chains_by_itself(reference):
+    def compare():
+        assert_same_draws(fit(cores=2), reference)
+
+    process = multiprocessing.get_context("fork").Process(target=compare, daemon=True)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
 
 
 def test_chains_and_seeds_differ(reference):
@@ -106,16 +162,16 @@ def test_an_interrupted_run_resumes_to_the_same_draws(reference, tmp_path, call)
     assert -counter.left == 24 - (call - 1)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX signals")
+@POSIX
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_workers_end_with_a_killed_parent_and_its_other_forks_do_not(tmp_path):
+def test_workers_end_with_a_killed_parent_and_its_other_forks_do_not():
     def parent():
         fit()
         if not os.fork():  # The user's own child answers one message, and then ends.
             os.close(held), os.close(ask)
             os.write(answer, os.read(asked, 1))
             os._exit(0)
-        tempfile.tempdir, pid = str(tmp_path), os.getpid()
+        pid = os.getpid()
         moves = [lambda *_: os.getppid() == pid and os.kill(pid, signal.SIGKILL)]
         fit(chains=3, cores=2, mp_ctx="fork", moves=moves)
 
@@ -130,6 +186,75 @@ def test_workers_end_with_a_killed_parent_and_its_other_forks_do_not(tmp_path):
     assert os.read(answered, 1) == b"?"
     process.join()
     assert process.exitcode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("instead", [None, SystemError], ids=["swallowed", "SystemError"])
+def test_ctrl_c_is_not_lost_in_a_library_that_catches_it(monkeypatch, instead):
+    def careless(*arguments, **keywords):
+        with suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        if instead:
+            raise instead
+        return usual(*arguments, **keywords)
+
+    usual, counter = running.model_steps, StopAt()
+    monkeypatch.setattr(running, "model_steps", careless)
+    with pytest.raises(KeyboardInterrupt):
+        fit(moves=[counter])
+    assert counter.left >= -1
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize(("presses", "finished"), [(1, [True]), (2, [])])
+def test_ctrl_c_waits_for_the_draw_unless_pressed_twice(presses, finished):
+    def move(chain, rng):
+        for _ in range(presses):
+            signal.raise_signal(signal.SIGINT)
+        draws.append(True)
+
+    draws = []
+    with pytest.raises(KeyboardInterrupt):
+        fit(moves=[move])
+    assert draws == finished
+
+
+def test_a_users_step_with_no_declared_state_keeps_its_random_numbers(tmp_path):
+    class Independent(BlockedStep):
+        stats_dtypes_shapes = {"acceptance": (float, [])}  # noqa: RUF012
+
+        def __init__(self, vars, **_):
+            self.vars, self.rng = [model.rvs_to_values[x] for x in vars], np.random.default_rng()
+
+        def step(self, point):
+            return point | {"extra": np.array(self.rng.normal())}, [{"acceptance": 1.0}]
+
+    with vs.build_model(CORPUS, 4, word_cost=0) as model:
+        keywords = RUN | QUIET | {"step": Independent([pm.Normal("extra")])}
+        whole = vs.sample(**keywords)
+        assert_same_draws(vs.sample(checkpoint=tmp_path, checkpoint_seconds=0, **keywords), whole)
+    assert len(np.unique(whole.idata["posterior"]["extra"])) == 12
+    assert whole.idata["sample_stats"]["acceptance"].shape == (2, 6, 2)
+
+
+@pytest.mark.parametrize("saved", [{}, {"best": np.arange(3)}, {"a": np.ones(2), "round": 2}])
+@pytest.mark.parametrize("fresh", [{}, {"other": np.zeros(1)}])
+def test_a_dict_in_a_steps_state_is_restored_whatever_its_keys(saved, fresh):
+    state = make_dataclass("StepState", ["arrays"])
+    restored = unflatten(state(fresh), "0", flatten(state(saved), "0"))
+    np.testing.assert_equal(restored.arrays, saved)
+
+
+def test_one_long_word_does_not_make_every_word_long(tmp_path):
+    corpus = vs.Corpus.from_tokens([["x" * 10_000], [f"w{j}" for j in range(2000)]])
+    tracemalloc.start()
+    try:
+        vs.fit(corpus, 2, word_cost=0, **RUN | QUIET | {"tune": 0}).save(tmp_path / "fit.nc")
+        loaded = vs.load(tmp_path / "fit.nc")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert list(loaded.idata["posterior"]["word"].values) == list(corpus.vocabulary)
+    assert peak < 4 * 10_000 * 2000 / 2  # half of one array of fixed width
 
 
 def test_a_saved_fit_takes_more_draws(reference, tmp_path):
@@ -158,12 +283,19 @@ def test_another_run_cannot_take_over_a_checkpoint(tmp_path, change):
         fit(checkpoint=tmp_path, chains=1, **change)
 
 
-def test_a_damaged_checkpoint_is_named(tmp_path):
+@pytest.mark.parametrize("name", ["chain-0.npz", "run.json", "corpus.nc"])
+def test_a_damaged_checkpoint_is_named(tmp_path, name):
     fit(checkpoint=tmp_path, chains=1)
-    record = tmp_path / "chain-0.npz"
-    record.write_bytes(record.read_bytes()[:-100])
-    with pytest.raises(ValueError, match=r"chain-0\.npz is damaged"):
+    os.truncate(tmp_path / name, (tmp_path / name).stat().st_size - 100)
+    with pytest.raises(ValueError, match=f"{name} is damaged"):
         vs.resume(tmp_path, **QUIET)
+
+
+def test_a_run_goes_on_only_with_its_own_model_and_settings(reference):
+    with pytest.raises(ValueError, match="not the model"):
+        vs.extend(reference, 1, vs.build_model(CORPUS, 4, word_cost=0, selection="paper"))
+    with pytest.raises(ValueError, match="leave out sweeps"):
+        vs.extend(reference, 1, sweeps=4)
 
 
 def test_lda_with_fixed_priors_has_no_variable_to_store():
