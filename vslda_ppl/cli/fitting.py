@@ -1,17 +1,18 @@
-"""``vslda fit`` and ``vslda resume``."""
+"""``vslda fit``, ``vslda update`` and ``vslda resume``."""
 
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import vslda_ppl as vs
-from vslda_ppl.cli import modelling, options
-from vslda_ppl.cli.folder import Folder
+from vslda_ppl.cli import layout, modelling, options
+from vslda_ppl.cli.folder import Folder, fit_file
 from vslda_ppl.cli.printing import print_ending, print_topics
 
 if TYPE_CHECKING:
@@ -23,21 +24,25 @@ _PASSING = KeyboardInterrupt, MemoryError, OSError  # what need not stop the nex
 
 def fit(arguments: Namespace) -> None:
     """Read the input, sample with checkpoints, and fill the folder."""
-    folder = Folder(arguments.out)
-    if folder.unfinished:
-        with folder.locked():  # Tells a run that is going from one that has stopped.
-            pass
-    folder.check_free(arguments.overwrite, [arguments.input])
-    corpus = read_input(arguments)
-    with folder.locked(), _resumable(folder):
-        folder.check_free(arguments.overwrite)  # Another command may have finished meanwhile.
-        model = vs.build_model(corpus, arguments.topics, **modelling.model(arguments))
-        print(f"Sampling. If this is interrupted, go on with: {folder.resume_command}")
-        keywords = modelling.sampler(arguments)
-        result = vs.sample(model, checkpoint=folder.checkpoint, overwrite=True, **keywords)
-        folder.publish(result)
-    print_topics(result)
-    print_ending(result, folder)
+    folder = _destination(arguments)
+    model = vs.build_model(read_input(arguments), arguments.topics, **modelling.model(arguments))
+    _fill(folder, arguments, partial(vs.sample, model))
+
+
+def update(arguments: Namespace) -> None:
+    """Add the input's documents to a finished fit, and fill the folder with the result."""
+    folder, source = _destination(arguments), fit_file(arguments.fit)
+    earlier = vs.load(source)
+    reading = {"passage_words": earlier.corpus.passage_words} | options.reader(arguments)
+    more = vs.read_corpus(arguments.input, like=earlier.corpus, **reading)
+    print(more)
+
+    def run(**keywords: Any) -> Fit:
+        if (source.parent / layout.FILE).exists():  # Columns that were left out stay out.
+            layout.write_layout(folder.path, *layout.read_layout(source.parent, earlier))
+        return vs.update(earlier, more, **keywords)
+
+    _fill(folder, arguments, run)
 
 
 def resume(arguments: Namespace) -> None:
@@ -67,6 +72,25 @@ def read_input(arguments: Namespace) -> Corpus:
     corpus = replace(corpus, notes=(f"source: {name}", *corpus.notes))
     print(corpus)
     return corpus
+
+
+def _destination(arguments: Namespace) -> Folder:
+    folder = Folder(arguments.out)
+    if folder.unfinished:
+        with folder.locked():  # Tells a run that is going from one that has stopped.
+            pass
+    folder.check_free(arguments.overwrite, [arguments.input])
+    return folder
+
+
+def _fill(folder: Folder, arguments: Namespace, run: Callable[..., Fit]) -> None:
+    with folder.locked(), _resumable(folder):
+        folder.check_free(arguments.overwrite)  # Another command may have finished meanwhile.
+        print(f"Sampling. If this is interrupted, go on with: {folder.resume_command}")
+        result = run(checkpoint=folder.checkpoint, overwrite=True, **modelling.sampler(arguments))
+        folder.publish(result)
+    print_topics(result)
+    print_ending(result, folder)
 
 
 def _continue(folder: Folder, draws: int | None, running: dict[str, Any]) -> Fit:

@@ -2,5 +2,6 @@
 
 from vslda_ppl.sampling.continuing import extend, resume
 from vslda_ppl.sampling.running import fit, sample
+from vslda_ppl.sampling.updating import update
 
-__all__ = ["extend", "fit", "resume", "sample"]
+__all__ = ["extend", "fit", "resume", "sample", "update"]

@@ -40,14 +40,14 @@ def resume(
 def extend(fit: Fit, draws: int, model: pm.Model | None = None, **keywords: Any) -> Fit:
     """Return a fit with ``draws`` more draws in each chain, as if they had been asked for at first.
 
-    Topics that have been named keep their numbers. `model` and the keywords are as for `resume`.
+    A named or updated fit keeps its topics' numbers. `model` and the keywords are as for `resume`.
     With `checkpoint`, `resume` can continue it.
     """
     check_count("draws", draws)
     check_states(fit)
     settings = fit.settings
     settings["sampler"]["draws"] += int(draws)
-    earlier = topics_of(fit) if fit.given_names else None
+    earlier = topics_of(fit) if fit.given_names or settings.get("updated") else None
     return _go_on(Origin(settings, records_of(fit.idata), earlier), fit.corpus, model, keywords)
 
 

@@ -136,7 +136,7 @@ def sample(
     )
 
     folder = None if checkpoint is None else Checkpoint(Path(checkpoint))
-    seed = _seed(random_seed, None if overwrite else folder)
+    seed = seed_of(random_seed, None if overwrite else folder)
     sampler = {"chains": int(chains), **length, **vars(methods[-1].options)}
     sampler |= {"keep_z": bool(keep_z), "random_seed": seed, "nuts": nuts}
     del sampler["moves"]
@@ -194,7 +194,7 @@ def _check_memory(
     check_memory(*sizes, cores, trace + (chains + 2 * cores) * means)
 
 
-def _seed(random_seed: Any, folder: Checkpoint | None) -> int:
+def seed_of(random_seed: Any, folder: Checkpoint | None) -> int:
     """One integer that stands for the seed. A run continued without a seed keeps its own."""
     if isinstance(random_seed, np.random.Generator):
         return int(random_seed.integers(2**63))
