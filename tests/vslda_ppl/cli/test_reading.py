@@ -15,7 +15,7 @@ def test_passages_and_copies_all_have_rows_in_the_results(tmp_path):
         vslda("fit", tmp_path / "a.csv", *options.split(), "--out", tmp_path / "out", *SHORT) == 0
     )
     passages = pd.read_csv(tmp_path / "out" / "documents.csv", index_col="id")
-    texts = pd.read_csv(tmp_path / "out" / "texts.csv", index_col="id")
+    texts = pd.read_csv(tmp_path / "out" / "whole_texts.csv", index_col="id")
     assert list(passages.index) == ["x#1", "x#2", "y#1", "z#1"]
     assert list(texts.index) == ["x", "y", "z"]
     assert passages.loc["y#1"].equals(passages.loc["z#1"])

@@ -3,7 +3,7 @@
 import errno
 import subprocess
 import sys
-import tempfile
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
@@ -84,12 +84,12 @@ def test_a_missing_or_empty_corpus_leaves_no_folder(refusal, tmp_path, text, cau
 
 
 def test_unwritable_folders(refusal, texts, tmp_path, monkeypatch):
-    def read_only(**_):
+    def read_only(*_, **__):
         raise OSError(errno.EROFS, "Read-only file system")
 
     assert "not a folder" in refusal("fit", texts, "--topics", 2, "--out", texts / "out")
     assert "empty string" in refusal("fit", texts, "--topics", 2, "--out", "")
-    monkeypatch.setattr(tempfile, "TemporaryFile", read_only)  # Permissions do not bind root.
+    monkeypatch.setattr(Path, "touch", read_only)  # Permissions do not bind root.
     assert "Read-only" in refusal("fit", texts, "--topics", 2, "--out", tmp_path / "a" / "b")
 
 
