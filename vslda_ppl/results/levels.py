@@ -13,6 +13,7 @@ FEW = 12
 """Numbers and dates with no more values than this are never binned by default."""
 
 _MOST_BINS, _TEXTS_A_BIN = 30, 10
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 _PERIODS = {"D": "%Y-%m-%d", "W": "week of %Y-%m-%d", "M": "%Y-%m", "Q": "%Y Q%q"}
 
 
@@ -45,16 +46,24 @@ def divide(column: pd.Series, clusters: np.ndarray, bins: int | None = None) -> 
     By default, `bins` suits the number of texts, which `clusters` numbers from 0.
     """
     most = bins or np.clip((clusters.max() + 1) // _TEXTS_A_BIN, FEW, _MOST_BINS)
-    column = column.infer_objects()
+    if column.dtype == object and pd.api.types.infer_dtype(column) in _NUMBERS:
+        column = column.map(lambda cell: float(str(cell)), na_action="ignore").astype(float)
+    elif pd.api.types.is_string_dtype(column.dtype):
+        column = column.map(_as_text, na_action="ignore")
     if isinstance(column.dtype, pd.CategoricalDtype) or pd.api.types.is_bool_dtype(column):
         return _groups(column)
     if (days := as_dates(column)) is not None:
         candidates = _date_bins(days.rename(column.name))
-    elif pd.api.types.is_numeric_dtype(column):
+    elif column.dtype.kind in "iuf":
         candidates = _number_bins(column)
     else:
-        return _groups(column.map(str, na_action="ignore").astype(object))
+        return _groups(column)
     return next(levels for levels in candidates if len(levels.values) <= most)
+
+
+def _as_text(cell: object) -> str | None:
+    """Return a cell as text, or None if it is blank. pandas would refuse a lone surrogate."""
+    return str(cell).strip().encode(errors="backslashreplace").decode() or None
 
 
 def _groups(column: pd.Series) -> Levels:

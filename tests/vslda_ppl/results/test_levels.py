@@ -18,7 +18,13 @@ def levels_of(cells, name="x", bins=None):
             list(DAYS.strftime(form))
             for form in [
                 *("%Y-%m-%d", "%Y/%m/%d 17:30", "%Y-%m-%dT23:30:00-08:00", "%d.%m.%y", "%d-%b-%y"),
-                *("%d/%m/%Y", "%m/%d/%y 1:05 PM", "%A, %B %d, %Y", "%dth %B %Y"),
+                *(
+                    "%d/%m/%Y",
+                    "%m/%d/%y 1:05 PM",
+                    "%A, %B %d, %Y",
+                    "%dth %B %Y",
+                    "%a %b %d 11:35:52 +0000 %Y",
+                ),
             ]
         ),
         DAYS,
@@ -51,6 +57,9 @@ def test_dates_that_read_two_ways_are_refused():
         (np.linspace(0.03, 0.99, 100), "0 to 0.1"),
         ([*range(100), 10**9], "0 to 9"),
         ([5, 1, 3, None, np.inf], "1"),
+        (["1991", "unknown", *["1990"] * 9], "1990"),
+        (pd.Series(["a\ud800", "b"], dtype=object), "a\\ud800"),
+        (["Mar 24", "Jan 24", " "], "Jan 24"),
         (["b", "a", 3, None], "3"),
         (pd.Categorical(["high", "low"], ["low", "mid", "high"]), "low"),
         ([True, None, False], "False"),
