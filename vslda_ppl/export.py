@@ -101,7 +101,7 @@ def document_table(
     n_informative: np.ndarray,
     n_unknown: np.ndarray | None = None,
     *,
-    names: pd.Series = pd.Series(dtype=str),  # noqa: B008
+    names: pd.Series,
 ) -> pd.DataFrame:
     """Tabulate the documents: their counts and flags, the input's other columns, and the topics."""
     flagged = n_informative == 0
@@ -184,15 +184,3 @@ def _write_stop_list(fit: Fit, path: Path) -> None:
     lines = "".join(" ".join(word.splitlines()) + "\n" for word in words)
     with replacing(path) as temporary:
         temporary.write_text(lines, encoding="utf-8", errors="backslashreplace")
-
-
-WRITERS = {  # Until cli/folder.py calls `writers`.
-    name: lambda fit, path: writers(fit)[path.name](path)
-    for name in (
-        "topics.csv",
-        "topic_summary.csv",
-        "words.csv",
-        "documents.csv",
-        "background_words.txt",
-    )
-}

@@ -199,7 +199,7 @@ def traces(fit: Fit) -> list[Trace]:
     table = fit.diagnose().statistics
     for name, variable in monitored(fit.idata).items():
         rows = table[table["variable"] == name]
-        if name in names or rows.empty:
+        if name in names or rows.empty or name.startswith("scaled_"):  # These repeat others.
             continue
         worst = rows.loc[rows["r_hat"].idxmax()]
         draws = variable.transpose("chain", "draw", ...).values

@@ -76,7 +76,10 @@ def test_a_topic_has_one_name_in_every_table(fit, folder):
 
 def test_prevalence(fit, folder):
     table = pd.read_csv(folder / "prevalence.csv")
-    assert table.iloc[:2, :4].to_numpy().tolist() == [["'=year", "'-1", 1, 1], ["'=year", "3", 1, 1]]
+    assert table.iloc[:2, :4].to_numpy().tolist() == [
+        ["'=year", "'-1", 1, 1],
+        ["'=year", "3", 1, 1],
+    ]
     figures = fit.prevalence("=year")
     np.testing.assert_allclose(table[figures.columns], figures)
 
@@ -106,7 +109,7 @@ def test_the_stop_list_has_one_word_a_line(folder):
 
 
 def test_the_command_line_knows_every_file(folder):
-    assert {file.name for file in folder.iterdir()} | {"whole_texts.csv"} >= set(TABLES)
+    assert {file.name for file in folder.iterdir()} | {"whole_texts.csv"} == set(TABLES)
 
 
 def test_nothing_is_replaced_unless_asked(fit, tmp_path):

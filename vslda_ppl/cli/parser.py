@@ -22,7 +22,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"vslda {version('vslda-ppl')}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for add in (_demo, _fit, _report, _resume, _diagnose, _transform, _heldout, _choose_k):
+    writing = _demo, _fit, _report, _resume, _update
+    for add in *writing, _diagnose, _transform, _predict, _heldout, _choose_k:
         add(commands)
     return parser
 
@@ -89,6 +90,19 @@ def _resume(commands: Any) -> None:
     options.add_running(parser, checkpoints=True)
 
 
+def _update(commands: Any) -> None:
+    summary = "Add texts to a finished fit. Its topics keep their numbers and names."
+    parser = _command(commands, "update", fitting.update, summary)
+    _add_fit(parser)
+    options.add_input(parser, pruning=False)
+    _add_output(parser, "DIR", "the folder for the results", required=True)
+    options.add_seed(parser, default=None)
+    add = parser.add_argument
+    add("--tune", metavar="N", type=options.whole(0), help="draws to discard in each chain")
+    add("--draws", metavar="N", type=options.whole(1), help="draws to keep in each chain")
+    options.add_running(parser, checkpoints=True)
+
+
 def _diagnose(commands: Any) -> None:
     summary = "Say whether a fit converged, and what in it can be trusted."
     _add_fit(_command(commands, "diagnose", evaluating.diagnose, summary))
@@ -96,19 +110,18 @@ def _diagnose(commands: Any) -> None:
 
 def _transform(commands: Any) -> None:
     summary = "Infer the topic proportions of new documents."
-    parser = _command(commands, "transform", evaluating.transform, summary)
-    _add_fit(parser)
-    options.add_input(parser, pruning=False)
-    _add_output(parser, "FILE", "the CSV file to write (default: standard output)")
-    options.add_seed(parser, default=0)
+    _add_new_documents(_command(commands, "transform", evaluating.transform, summary))
+
+
+def _predict(commands: Any) -> None:
+    summary = "Predict the response of new documents, for a fit with --response."
+    _add_new_documents(_command(commands, "predict", evaluating.predict, summary))
 
 
 def _heldout(commands: Any) -> None:
     summary = "Score how well a fit predicts new documents."
     parser = _command(commands, "heldout", evaluating.heldout, summary)
-    _add_fit(parser)
-    options.add_input(parser, pruning=False)
-    _add_output(parser, "FILE", "a CSV file for each document's score")
+    _add_new_documents(parser, "a CSV file for each document's score")
     parser.add_argument(
         "--method",
         choices=["weighted", "left-to-right"],
@@ -117,7 +130,6 @@ def _heldout(commands: Any) -> None:
     parser.add_argument(
         "--particles", metavar="N", type=options.whole(1), help="more are slower and more exact"
     )
-    options.add_seed(parser, default=0)
 
 
 def _choose_k(commands: Any) -> None:
@@ -152,6 +164,15 @@ def _add_fit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "fit", metavar="FIT", type=options.path, help="the --out of vslda fit, or a fit.nc file"
     )
+
+
+def _add_new_documents(
+    parser: argparse.ArgumentParser, out: str = "the CSV file to write (default: standard output)"
+) -> None:
+    _add_fit(parser)
+    options.add_input(parser, pruning=False)
+    _add_output(parser, "FILE", out)
+    options.add_seed(parser, default=0)
 
 
 def _add_output(

@@ -65,7 +65,7 @@ def _ticks(low: float, high: float) -> np.ndarray:
 
 
 def _place(values: ArrayLike, ends: np.ndarray) -> np.ndarray:
-    return 100 * (np.asarray(values) - ends[0]) / (ends[-1] - ends[0] or 1)
+    return (np.asarray(values) - ends[0]) / (ends[-1] - ends[0] or 1) * 100
 
 
 def _line(x: np.ndarray, y: np.ndarray) -> str:

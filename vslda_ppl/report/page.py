@@ -127,18 +127,22 @@ def _settings(fit: Fit) -> dict[str, dict[str, str]]:
     """Return what would repeat the run, under short headings."""
     model = fit.settings["model"] or {"model": "built in Python"}
     groups = {
-        "Model": {name: "learned" if x is None else x for name, x in model.items()},
+        "Model": {
+            name: "learned" if x is None else x for name, x in model.items() if name != "defaulted"
+        },
         "Sampler": fit.settings["sampler"],
         "Software": json.loads(versions(fit.idata)),
     }
     return {
-        heading: {name: _setting(x) for name, x in group.items() if x not in (None, [])}
+        heading: {name: _setting(x) for name, x in group.items() if x not in (None, [], {})}
         for heading, group in groups.items()
         if group
     }
 
 
 def _setting(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_setting(x)}" for name, x in value.items())
     if not isinstance(value, list):
         return str(value)
     if len(value) > _LISTED_WORDS or isinstance(value[0], list):

@@ -1,5 +1,7 @@
 import io
+import shlex
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ import pytest
 from matplotlib.image import imread
 
 import vslda_ppl as vs
-from tests.command_line import RESULT, SHORT, read_rows, visible, vslda
+from tests.command_line import RESULT, SHORT, contents, read_rows, visible, vslda
 from vslda_ppl.cli.destinations import unused
 from vslda_ppl.report import write_report
 
@@ -72,6 +74,50 @@ def check_finite(folder, n_topics):
     assert pd.read_csv(folder / "topics.csv")["probability"].between(0, 1).all()
     assert pd.read_csv(folder / "topic_summary.csv")["share"].sum() == pytest.approx(1)
     assert "nan%" not in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_quick_start_leads_to_a_named_report(tmp_path, monkeypatch):
+    monkeypatch.setattr(vs, "write_report", write_report)
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[3] / "docs" / "quickstart.md").read_text(encoding="utf-8")
+    exec(page.split("```python\n")[1].partition("```")[0], {})
+    fitting, naming, _ = page.split("```sh\n")[1].partition("```")[0].splitlines()
+    assert vslda(*shlex.split(fitting)[1:], *SHORT) == vslda(*shlex.split(naming)[1:]) == 0
+    report = Path("results/report.html").read_text(encoding="utf-8")
+    for part in "What guests write about", "Getting there", "Harbour", "Topics by <bdi>date":
+        assert part in report
+    table = pd.read_csv("results/prevalence.csv")
+    assert set(table["column"]) == {"hotel", "date"}
+    assert set(table["name"]) == {"Food", "Rooms", "Getting there"}
+
+
+def test_names_and_left_out_columns_outlast_later_commands(copy):
+    assert read_rows(copy / "prevalence.csv")
+    assert vslda("report", copy, "--name", "2=Tea = cake", "--leave-out", "YEAR") == 0
+    assert vslda("report", copy, "--name", "3=Rooms") == 0
+    assert vslda("resume", copy, "--draws", 2, "--cores", 1) == 0
+    assert [row["name"] for row in read_rows(copy / "topic_summary.csv")][1:] == [
+        "Tea = cake",
+        "Rooms",
+    ]
+    assert not read_rows(copy / "prevalence.csv")
+    assert vslda("report", copy, "--by", "year") == 0
+    assert read_rows(copy / "prevalence.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--name Tea", "a number and a name"),
+        ("--name 4=Tea", "no topic 4"),
+        ("--name 1=Tea --leave-out yaer", "no metadata column 'yaer'"),
+    ],
+)
+def test_a_mistaken_report_changes_nothing(copy, capsys, options, cause):
+    before = contents(copy)
+    assert vslda("report", copy, *options.split()) != 0
+    assert cause in capsys.readouterr().err
+    assert contents(copy) == before
 
 
 def test_diagnose_takes_a_folder_or_a_file(finished, capsys):
