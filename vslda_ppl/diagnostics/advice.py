@@ -29,7 +29,8 @@ def next_steps(verdict: Findings) -> list[str]:
         search = 2 * max(verdict.settings["sampler"].get("search") or 1, 1)
         said.append(
             "Rely on what the chains share. To bring them together, fit again with more search "
-            f"(search={search}, --search {search}) or with fewer topics. More draws would not help."
+            f"(search={search:g}, --search {search:g}) or with fewer topics. More draws are "
+            "unlikely to help."
         )
     elif verdict.held:
         said.append(
@@ -38,8 +39,8 @@ def next_steps(verdict: Findings) -> list[str]:
         )
     elif verdict.disagree or len(verdict.failures):
         said.append(
-            "Use the fit as it is: the chains found the same topics, and the intervals include "
-            "their differences. These last throughout the run, so more draws would not help."
+            "Use the topics as they are: the chains found the same ones, and the intervals include "
+            "their differences. These last throughout the run, so more draws are unlikely to help."
         )
     if not verdict.too_short and not verdict.topics["distinct"].all():
         said.append("Some topics are empty or copies of others: fit fewer.")

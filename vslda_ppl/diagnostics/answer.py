@@ -83,10 +83,10 @@ def methods(verdict: Findings) -> str:
         return f"{run} The run was not enough to assess convergence, so its topics are provisional."
     outcome = "converged" if verdict.converged else "did not meet all criteria of convergence"
     return (
-        f"{run} Every chain found {len(verdict.trusted_topics)} of the topics (distinct, and "
-        f"matched with a Bhattacharyya coefficient of at least {SAME_TOPIC}); the chains {outcome} "
-        f"(worst {worst(verdict.statistics)}), and the {INTERVAL:.0%} intervals include the "
-        "variation between the chains that found each topic."
+        f"{run} We took as reliable the distinct topics that every chain found (Bhattacharyya "
+        f"coefficient at least {SAME_TOPIC}), {len(verdict.trusted_topics)} in all; the chains "
+        f"{outcome} (worst {worst(verdict.statistics)}), and our {INTERVAL:.0%} intervals of "
+        "shares and word probabilities include the variation between chains."
     )
 
 

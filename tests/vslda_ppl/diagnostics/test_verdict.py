@@ -78,7 +78,7 @@ def test_a_chain_with_merged_topics_is_named_with_them():
         "Chain 2 is the odd one: it differs on topics 2, 7",
         "1, 3-6, 8-10",
         "search=2",
-        "Every chain found 8 of the topics",
+        "8 in all",
         "did not meet all criteria",
     ):
         assert phrase in text(verdict)
@@ -163,7 +163,7 @@ def test_more_draws_are_advised_only_if_they_would_help(tree, offset, memory, he
     verdict = fit_of(tree).diagnose()
     assert failed(verdict) == {"effect"}
     assert ("vs.extend" in text(verdict)) == helps
-    assert ("would not help" in text(verdict)) != helps
+    assert ("unlikely to help" in text(verdict)) != helps
 
 
 def test_a_document_that_the_chains_place_differently_is_named(tree):
