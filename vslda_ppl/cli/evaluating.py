@@ -1,7 +1,6 @@
 """``vslda diagnose``, ``transform``, ``predict``, ``heldout`` and ``choose-k``."""
 
 import sys
-import warnings
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -10,13 +9,13 @@ import vslda_ppl as vs
 from vslda_ppl.cli import modelling, options
 from vslda_ppl.cli.destinations import check_files, unused
 from vslda_ppl.cli.fitting import read_input
-from vslda_ppl.cli.folder import FIT, Folder
+from vslda_ppl.cli.folder import FIT, Folder, fit_file
 from vslda_ppl.cli.printing import print_verdict
 
 
 def diagnose(arguments: Namespace) -> None:
     """Print the verdict on a saved fit."""
-    file = _fit_file(arguments.fit)
+    file = fit_file(arguments.fit)
     print_verdict(vs.load(file), Folder(file.parent) if file.name == FIT else None)
 
 
@@ -99,23 +98,9 @@ def _write(table: Any, out: Path | None) -> None:
         export.write_csv(table, out)
 
 
-def _fit_file(path: Path) -> Path:
-    """Return the file that FIT stands for."""
-    folder = Folder(path)
-    if folder.unfinished:
-        state = f"{path} holds an unfinished run. If it has stopped: {folder.resume_command}"
-        if not folder.fit.exists():
-            raise FileNotFoundError(state)
-        warnings.warn(f"Using the earlier fit, as {state}", stacklevel=1)
-    file = folder.fit if path.is_dir() else path
-    if not file.exists():
-        raise FileNotFoundError(f"There is no fit at {file}. Make one with vslda fit.")
-    return file
-
-
 def _fit_and_input(arguments: Namespace) -> "tuple[vs.Fit, vs.Corpus]":
     """Check --out, then load FIT, and read INPUT as the fit's own texts were read."""
-    file = _fit_file(arguments.fit)
+    file = fit_file(arguments.fit)
     if arguments.out is not None:
         check_files([arguments.out], arguments.overwrite, [file, arguments.input])
     fit = vs.load(file)
