@@ -27,8 +27,10 @@ class Store:
         """The settings that claimed the folder, which are empty if none has."""
         return self.read(self.manifest) if self.has(self.manifest) else {}
 
-    def claim(self, settings: dict[str, Any]) -> None:
+    def claim(self, settings: dict[str, Any], overwrite: bool = False) -> None:
         """Give the folder to the work that has these settings, unless it belongs to other work."""
+        for file in [*self.files(), self.path / self.manifest] if overwrite else ():
+            file.unlink(missing_ok=True)
         asked, saved = json.loads(json.dumps(settings, default=_describe)), self.settings()
         if saved and (other := self.differences(saved, asked)):
             raise FileExistsError(

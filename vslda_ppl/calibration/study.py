@@ -21,6 +21,7 @@ from vslda_ppl.calibration.replicate import Outcome, Plan, Replicator, Simulator
 from vslda_ppl.calibration.result import Calibration, check_false_alarm
 from vslda_ppl.cluster import Cluster
 from vslda_ppl.progress import progress_bar
+from vslda_ppl.sampling.running import seed_of
 from vslda_ppl.store import Store
 
 LEAST_DRAWS = 99
@@ -93,7 +94,7 @@ def calibrate(
     check_count("replicates", replicates)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
     check_false_alarm(false_alarm)
-    plan = Plan(_seed(random_seed, folder), draws, tune, sweeps, max_spacing, sampler)
+    plan = Plan(seed_of(random_seed, folder), draws, tune, sweeps, max_spacing, sampler)
     _check(plan)
     settings = {"model or quantities": _fingerprint(_build(source), own), **vars(plan)}
     outcomes = {}
@@ -132,15 +133,6 @@ def _build(source: Any) -> pm.Model:
     if not isinstance(model, pm.Model):
         raise ValueError(f"calibrate needs a PyMC model, not a {type(model).__name__}.")
     return model
-
-
-def _seed(random_seed: int | None, folder: Journal | None) -> int:
-    """A calibration that is continued without a seed keeps its own."""
-    if random_seed is None:
-        saved = {} if folder is None else folder.settings()
-        return saved.get("random_seed", int(np.random.default_rng().integers(2**31)))
-    check_count("random_seed", random_seed, 0)
-    return int(random_seed)
 
 
 def _check(plan: Plan) -> None:

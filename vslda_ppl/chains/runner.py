@@ -1,6 +1,5 @@
 """The loop that advances a chain: here or on a worker, from its start or from a checkpoint."""
 
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -16,7 +15,7 @@ from pymc.util import get_state_from_generator, random_generator_from_state
 from custom_steps.estimates import Estimates
 from custom_steps.graph.expressions import interpret
 from custom_steps.step import VsLDAStep
-from vslda_ppl.chains.state import Record, State, flatten, prefixed, unflatten
+from vslda_ppl.chains.state import Record, State, flatten, unflatten
 from vslda_ppl.interrupts import interruptible
 
 _ARVIZ_NAMES = {
@@ -69,15 +68,15 @@ class Runner:
         self.inputs, self.evaluate = interpret(model.replace_rvs_by_values(stored))
 
     def advance(
-        self, state: State, seconds: float = math.inf, tell: Callable[[Any], None] | None = None
-    ) -> tuple[State, Record]:
-        """Make draws until the chain ends or the time is up. Return its state and the kept draws.
+        self, state: State, seconds: float, tell: Callable[[Any], None] | None = None
+    ) -> State:
+        """Make draws until the chain ends or the time is up.
 
         After each draw, `tell` gets the chain's number, its iterations and our step's statistics.
         """
         self.restore(state)
         estimates = Estimates(self.vslda.chain, self.parts.topic_groups())
-        estimates.restore(state.means, max(state.iterations - self.tune, 0))
+        estimates.restore(state.means, kept := max(state.iterations - self.tune, 0))
         point, iterations, rows = state.point, state.iterations, list[Record]()
         deadline = time.monotonic() + seconds
         while iterations < self.tune + self.draws:
@@ -92,9 +91,11 @@ class Runner:
                 break
         visits = self.vslda.sampler.visits
         means = estimates.means() | {"attempts": visits.attempts, "flips": visits.flips}
-        return State(state.chain, point, iterations, self._saved(), means if rows else {}), stack(
-            rows
-        )
+        draws = {}
+        for name, x in rows[0].items() if rows else ():
+            before = state.draws.get(name, [np.zeros_like(x)] * kept)  # A statistic may be new.
+            draws[name] = np.stack([*before, *(row[name] for row in rows)])
+        return State(state.chain, point, iterations, self._saved(), means if rows else {}, draws)
 
     def draw(
         self, point: PointType, estimates: Estimates, rows: list[Record], kept: bool
@@ -109,16 +110,15 @@ class Runner:
 
     def row(self, point: PointType, stats: StatsType, label: np.ndarray, share: Any) -> Record:
         """What a fit keeps of a draw, named by group and variable."""
-        values = map(np.array, self.evaluate(*(point[name] for name in self.inputs)))
-        posterior = dict(zip(self.names, values, strict=True)) | {"topic_share": share}
+        values = self.evaluate(*(point[name] for name in self.inputs))
+        row = {f"posterior.{name}": x.copy() for name, x in zip(self.names, values, strict=True)}
         by_name = defaultdict(list)  # Several steps may report a statistic of the same name.
         for reported, dtypes in zip(stats, self.step.stats_dtypes, strict=True):
             for name, value in reported.items():
                 if name != "tune" and np.dtype(dtypes[name]) != object:
                     by_name[_ARVIZ_NAMES.get(name, name)].append(np.asarray(value, dtypes[name]))
-        statistics = {name: x if len(x) > 1 else x[0] for name, x in by_name.items()}
-        row = prefixed("posterior", posterior) | prefixed("sample_stats", statistics)
-        return row | {"estimates.label": label}
+        row |= {f"sample_stats.{name}": np.squeeze(x) for name, x in by_name.items()}
+        return row | {"posterior.topic_share": share, "estimates.label": label}
 
     def restore(self, state: State) -> None:
         """Make the steps forget their last chain, and take up this one."""
@@ -140,8 +140,3 @@ class Runner:
             saved |= flatten(get_state_from_generator(method.rng), f"{number}.rng")
             saved |= flatten(method.sampling_state, str(number))
         return saved
-
-
-def stack(rows: list[Record]) -> Record:
-    """Rows of draws as one array for each name."""
-    return {name: np.stack([row[name] for row in rows]) for name in (rows[0] if rows else ())}

@@ -12,57 +12,44 @@ from pymc.util import RandomGeneratorState
 
 type Record = dict[str, np.ndarray]
 
+_PARTS = "point", "step", "means", "draws"
+
 
 @dataclass(frozen=True)
 class State:
-    """Where a chain stands.
+    """Where a chain stands."""
 
-    Attributes
-    ----------
-    chain
-        Its number, which with the run's seed decides its random numbers.
-    point
-        The values of the model's free variables, as PyMC's steps take them.
-    iterations
-        The draws made so far, tuning draws included.
-    step
-        The `sampling_state` of each step method, flattened.
-    means
-        The running means of the kept draws.
-    """
-
-    chain: int
-    point: PointType
-    iterations: int = 0
-    step: Record = field(default_factory=dict)
-    means: Record = field(default_factory=dict)
+    chain: int  # its number, which with the run's seed decides its random numbers
+    point: PointType  # the values of the model's free variables, as PyMC's steps take them
+    iterations: int = 0  # the draws made so far, tuning draws included
+    step: Record = field(default_factory=dict)  # each step method's `sampling_state`, flattened
+    means: Record = field(default_factory=dict)  # the running means of the kept draws
+    draws: Record = field(default_factory=dict)  # the kept draws, named by group and variable
 
     def to_record(self) -> Record:
         """The state as one level of arrays."""
-        parts = prefixed("point", self.point) | prefixed("step", self.step)
-        return {"iterations": np.array(self.iterations)} | parts | prefixed("means", self.means)
+        arrays = {f"{x}.{name}": array for x in _PARTS for name, array in getattr(self, x).items()}
+        return arrays | {"iterations": np.array(self.iterations)}
 
     @classmethod
-    def from_record(cls, chain: int, record: Mapping[str, np.ndarray]) -> "State":
+    def from_record(cls, chain: int, record: Mapping[str, Any]) -> "State":
         """The inverse of `to_record`."""
-        point, step, means = (section(record, part) for part in ("point", "step", "means"))
-        return cls(chain, point, int(record["iterations"]), step, means)
+        parts = {part: section(record, part) for part in _PARTS}
+        return cls(chain, iterations=int(record["iterations"]), **parts)
 
-    def to_bytes(self) -> np.ndarray:
-        """One array, because netCDF spends milliseconds on each, and a state has dozens."""
-        np.savez(file := io.BytesIO(), allow_pickle=False, **self.to_record())
+    def for_fit(self) -> np.ndarray:
+        """The point and the steps as one array, since netCDF spends milliseconds on each."""
+        record = replace(self, means={}, draws={}).to_record()
+        np.savez(file := io.BytesIO(), allow_pickle=False, **record)
         return np.frombuffer(file.getvalue(), np.uint8)
 
     @classmethod
     def of_fit(cls, idata: Any, chain: int) -> "State":
-        """The state in which a fit's chain ended. Its means are among the fit's estimates."""
+        """The inverse of `for_fit`. The means and the draws are in the fit's other groups."""
+        if "state" not in idata.children:
+            raise ValueError("This is a selection of a fit's chains. Go on from the whole fit.")
         packed = idata[f"state/chain_{chain}"].variables["npz"].values
         return cls.from_record(chain, np.load(io.BytesIO(packed.tobytes())))
-
-
-def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Record:
-    """The arrays, named ``prefix.*``."""
-    return {f"{prefix}.{name}": np.asarray(x) for name, x in arrays.items()}
 
 
 def section(record: Mapping[str, Any], prefix: str) -> dict[str, Any]:

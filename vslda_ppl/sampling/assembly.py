@@ -1,6 +1,5 @@
-"""Between a trace and the groups of a fit's DataTree."""
+"""Between the chains' states and the groups of a fit's DataTree."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,10 +11,9 @@ from pymc.backends.arviz import dict_to_dataset_drop_incompatible_coords
 
 from custom_steps.graph import ModelParts
 from vslda_ppl.chains import Record, State
-from vslda_ppl.chains.state import prefixed, section
+from vslda_ppl.chains.state import section
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.results.alignment import as_sampled
-from vslda_ppl.sampling.trace import Trace
 
 _MEANS = {
     "phi": ("topic", "word"),
@@ -31,27 +29,27 @@ _MEANS = {
 
 
 def assemble(
-    trace: Trace, model: pm.Model, corpus: Corpus, parts: ModelParts, **attrs: Any
+    states: list[State], model: pm.Model, corpus: Corpus, parts: ModelParts, **attrs: Any
 ) -> xr.DataTree:
-    """Join the draws, the chains' means, their states and the corpus. This empties the trace."""
+    """Join the chains' draws, means and states, and the corpus. This empties the list."""
     groups: dict[str, Any] = {}
-    means: Record = {}
-    for chain in range(trace.shape[0]):
-        state = trace.states.pop(chain)
-        for name in _MEANS:
-            x = state.means[name]
-            means.setdefault(name, np.empty((trace.shape[0], *x.shape), x.dtype))[chain] = x
-        packed = replace(state, means={}).to_bytes()
-        groups[f"state/chain_{chain}"] = xr.Dataset({"npz": ("byte", packed)})
-    estimates: dict[str, Any] = {name: (("chain", *_MEANS[name]), x) for name, x in means.items()}
-    estimates["label"] = ("chain", "draw", "topic"), trace.draws["estimates.label"]
+    stacks: Record = {}
+    n_chains = len(states)
+    while states:
+        state = states.pop(0)
+        groups[f"state/chain_{state.chain}"] = xr.Dataset({"npz": ("byte", state.for_fit())})
+        for name, x in (state.means | state.draws).items():
+            stacks.setdefault(name, np.zeros((n_chains, *x.shape), x.dtype))[state.chain] = x
+    estimates: dict[str, Any] = {x: (("chain", *dims), stacks[x]) for x, dims in _MEANS.items()}
+    estimates["label"] = ("chain", "draw", "topic"), stacks["estimates.label"]
     estimates |= {"forced": ("word", parts.forced), "group": ("topic", parts.topic_groups())}
-    coords = dict(zip(("chain", "draw"), map(np.arange, trace.shape), strict=True))
+    shape = stacks["estimates.label"].shape[:2]
+    coords = {"chain": np.arange(n_chains), "draw": np.arange(shape[1])}
     groups["estimates"] = xr.Dataset(estimates, coords | corpus.coords(parts.n_topics))
 
-    draws, stats = section(trace.draws, "posterior"), section(trace.draws, "sample_stats")
+    draws, stats = section(stacks, "posterior"), section(stacks, "sample_stats")
     if parts.s_name is None:
-        draws["s"] = np.broadcast_to(parts.forced, (*trace.shape, parts.n_words))
+        draws["s"] = np.broadcast_to(parts.forced, (*shape, parts.n_words))
     if "divergences" in stats:  # a running count that the state of NUTS leaves out
         stats["divergences"] = stats["diverging"].cumsum(axis=1)
     ours = {
@@ -63,21 +61,22 @@ def assemble(
     known = groups["estimates"].coords
     posterior = posterior.assign_coords({x: known[x] for x in known if x in posterior.dims})
     groups |= {"sample_stats": _labelled(stats, pm.Model(model=None), attrs)}
-    trace.draws.clear()
     return xr.DataTree.from_dict({"posterior": posterior, **groups, "corpus": corpus.to_dataset()})
 
 
-def records_of(idata: xr.DataTree) -> Iterator[tuple[int, Record]]:
-    """The inverse of `assemble` and of the renumbering: each chain's number and record."""
-    estimates = idata["estimates"].variables
-    draws = {"estimates.label": estimates["label"].values}
+def states_of(idata: xr.DataTree) -> list[State]:
+    """The inverse of `assemble` and of the renumbering."""
+    estimates, draws = idata["estimates"], {"estimates.label": idata["estimates"]["label"].values}
     for group, data in ("posterior", as_sampled(idata)), ("sample_stats", idata["sample_stats"]):
-        drawn = {name: x for name, x in data.variables.items() if x.dims[:2] == ("chain", "draw")}
-        draws |= prefixed(group, drawn)
-    for chain in range(idata["estimates"].sizes["chain"]):
-        record = prefixed("means", {name: estimates[name].values[chain] for name in _MEANS})
-        record |= prefixed("draws", {name: x[chain] for name, x in draws.items()})
-        yield chain, State.of_fit(idata, chain).to_record() | record
+        draws |= {f"{group}.{name}": x.values for name, x in data.variables.items() if x.ndim > 1}
+    return [
+        replace(
+            State.of_fit(idata, chain),
+            means={name: estimates[name].values[chain] for name in _MEANS},
+            draws={name: x[chain] for name, x in draws.items()},
+        )
+        for chain in range(estimates.sizes["chain"])
+    ]
 
 
 def _labelled(draws: Record, model: pm.Model, attrs: dict[str, Any]) -> xr.Dataset:

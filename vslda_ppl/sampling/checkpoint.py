@@ -4,11 +4,10 @@ from typing import Any
 
 import xarray as xr
 
-from vslda_ppl.chains import Record, Runner
+from vslda_ppl.chains import Runner, State
 from vslda_ppl.chains.restoring import same_model
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.results import migration
-from vslda_ppl.sampling.trace import Trace
 from vslda_ppl.store import Store
 
 CORPUS, EARLIER = "corpus.nc", "earlier.nc"
@@ -41,30 +40,19 @@ class Checkpoint(Store):
             )
         return Corpus.from_dataset(migration.upgrade_corpus(self.read(CORPUS).to_dataset()))
 
-    def take_up(
-        self, trace: Trace, runner: Runner, corpus: Corpus, earlier: xr.DataTree | None
-    ) -> xr.DataTree | None:
-        """Give the trace the saved chains, and save what the run began with that is further on.
-
-        Returns the earlier topics whose numbers and names the run keeps, if there are any.
-        """
-        for chain in range(trace.shape[0]):
+    def take_up(self, states: list[State], runner: Runner, corpus: Corpus) -> None:
+        """Replace each state by the saved one, or save it if it is further on."""
+        for chain, state in enumerate(states):
             saved = self.read(name) if self.has(name := f"chain-{chain}.npz") else {}
-            if saved:
-                trace.restore([(chain, migration.upgrade_record(saved, runner.row))])
-            if chain in trace.states and trace.states[chain].iterations != saved.get("iterations"):
-                self.save(chain, trace.record(chain))
-        if earlier is not None:
-            self.write(EARLIER, earlier)
+            if saved.get("iterations", -1) >= state.iterations:
+                states[chain] = State.from_record(
+                    chain, migration.upgrade_record(saved, runner.row)
+                )
+            else:
+                self.save(state)
         if not self.has(CORPUS):
             self.write(CORPUS, xr.DataTree(corpus.to_dataset()))
-        return self.read(EARLIER) if self.has(EARLIER) else None
 
-    def save(self, chain: int, record: Record) -> None:
+    def save(self, state: State) -> None:
         """Replace a chain's record."""
-        self.write(f"chain-{chain}.npz", record)
-
-    def clear(self) -> None:
-        """Remove the run that the folder holds."""
-        for file in [*self.files(), self.path / self.manifest]:
-            file.unlink(missing_ok=True)
+        self.write(f"chain-{state.chain}.npz", state.to_record())

@@ -11,8 +11,8 @@ from custom_steps.options import check_count
 from vslda_ppl.chains import fitted_model
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.fitted import Fit
-from vslda_ppl.sampling.assembly import records_of
-from vslda_ppl.sampling.checkpoint import Checkpoint
+from vslda_ppl.sampling.assembly import states_of
+from vslda_ppl.sampling.checkpoint import EARLIER, Checkpoint
 from vslda_ppl.sampling.running import Origin, sample
 
 
@@ -34,7 +34,8 @@ def resume(
     folder = Checkpoint(Path(checkpoint))
     if not (settings := folder.settings()):
         raise FileNotFoundError(f"There is no run to continue in {folder.path}.")
-    return _go_on(Origin(settings), folder.corpus(), model, keywords | {"checkpoint": checkpoint})
+    origin = Origin(settings, earlier=folder.read(EARLIER) if folder.has(EARLIER) else None)
+    return _go_on(origin, folder.corpus(), model, keywords | {"checkpoint": checkpoint})
 
 
 def extend(fit: Fit, draws: int, model: pm.Model | None = None, **keywords: Any) -> Fit:
@@ -44,19 +45,10 @@ def extend(fit: Fit, draws: int, model: pm.Model | None = None, **keywords: Any)
     With `checkpoint`, `resume` can continue it.
     """
     check_count("draws", draws)
-    check_states(fit)
     settings = fit.settings
     settings["sampler"]["draws"] += int(draws)
     earlier = topics_of(fit) if fit.given_names or settings.get("updated") else None
-    return _go_on(Origin(settings, records_of(fit.idata), earlier), fit.corpus, model, keywords)
-
-
-def check_states(fit: Fit) -> None:
-    """Refuse a fit whose chains cannot go on."""
-    if "state" not in fit.idata.children:
-        raise ValueError(
-            "This fit is a selection of chains, which cannot go on. Use the whole fit."
-        )
+    return _go_on(Origin(settings, states_of(fit.idata), earlier), fit.corpus, model, keywords)
 
 
 def topics_of(fit: Fit) -> xr.DataTree:

@@ -4,7 +4,6 @@ import inspect
 import json
 import os
 import time
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,9 +17,9 @@ from pymc.initial_point import make_initial_point_fns_per_chain
 from custom_steps.graph import ModelParts
 from custom_steps.limits import check_memory
 from custom_steps.options import check_count
-from vslda_ppl.chains import Record, Runner, State, model_steps
+from vslda_ppl.chains import Runner, State, model_steps
 from vslda_ppl.chains.restoring import describe
-from vslda_ppl.cluster import Cluster, check_cluster
+from vslda_ppl.cluster import Cluster
 from vslda_ppl.corpus import Corpus
 from vslda_ppl.fitted import Fit
 from vslda_ppl.interrupts import interruptible
@@ -28,17 +27,18 @@ from vslda_ppl.model import build_model, corpus_of
 from vslda_ppl.model.provenance import per_document
 from vslda_ppl.results.migration import FORMAT
 from vslda_ppl.results.renumbering import renumber
+from vslda_ppl.sampling.advancing import complete
 from vslda_ppl.sampling.assembly import assemble
-from vslda_ppl.sampling.checkpoint import Checkpoint
+from vslda_ppl.sampling.checkpoint import EARLIER, Checkpoint
 from vslda_ppl.sampling.length import run_length
-from vslda_ppl.sampling.trace import Trace, complete
+from vslda_ppl.store import Store
 
 
 class Origin(NamedTuple):
     """What a run takes over from an earlier one."""
 
     settings: dict[str, Any]  # in place of those that describe the model
-    records: Iterable[tuple[int, Record]] = ()  # by chain
+    states: list[State] | None = None
     earlier: xr.DataTree | None = None  # topics whose numbers and names are kept
 
 
@@ -127,13 +127,10 @@ def sample(
     length = run_length(corpus.n_tokens, tune, draws, sweeps)
     check_count("chains", chains)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
-    if cluster is not None:
-        check_cluster(cluster)
+    cores = min(cores, chains) if cluster is None else 1
     methods = model_steps(model, step, nuts, sweeps=length["sweeps"], **options)
     parts = methods[-1].parts
-    _check_memory(
-        corpus, parts, chains, min(cores, chains) if cluster is None else 1, length, keep_z
-    )
+    _check_memory(corpus, parts, chains, cores, length["draws"], keep_z)
 
     folder = None if checkpoint is None else Checkpoint(Path(checkpoint))
     seed = seed_of(random_seed, None if overwrite else folder)
@@ -146,22 +143,18 @@ def sample(
     settings |= {"sampler": sampler, "unsaved": [name for name, x in unsaved.items() if x]}
 
     runner = Runner(model, methods, seed, length["tune"], length["draws"], keep_z)
-    trace, earlier = Trace(chains, length["tune"], length["draws"]), origin.earlier
-    trace.restore(origin.records)
-    starts = _starts(model, runner, initvals, chains) if not trace.states else []
+    states, earlier = origin.states or _starts(model, runner, initvals, chains), origin.earlier
     if folder:
-        if overwrite:
-            folder.clear()
-        folder.claim(settings)
-        earlier = folder.take_up(trace, runner, corpus, earlier)
-    trace.restore((start.chain, start.to_record()) for start in starts)
-    del starts
+        folder.claim(settings, overwrite)
+        if earlier is not None:
+            folder.write(EARLIER, earlier)
+        folder.take_up(states, runner, corpus)
 
     started, where = time.monotonic(), {"cores": cores, "cluster": cluster, "mp_ctx": mp_ctx}
-    complete(trace, runner, folder and folder.save, checkpoint_seconds, progressbar, **where)
+    complete(states, runner, folder and folder.save, checkpoint_seconds, progressbar, **where)
     del runner, methods
     timing = {"sampling_time": time.monotonic() - started, "tuning_steps": length["tune"]}
-    idata = assemble(trace, model, corpus, parts, **timing)
+    idata = assemble(states, model, corpus, parts, **timing)
     idata.attrs["settings"] = json.dumps(settings)
     result = Fit(renumber(idata, model, parts, like=earlier))
     if verbose:
@@ -183,24 +176,22 @@ def _starts(model: pm.Model, runner: Runner, initvals: Any, chains: int) -> list
 
 
 def _check_memory(
-    corpus: Corpus, parts: ModelParts, chains: int, cores: int, length: dict[str, int], z: bool
+    corpus: Corpus, parts: ModelParts, chains: int, cores: int, draws: int, keep_z: bool
 ) -> None:
     means = 4 * parts.n_topics * (2 * corpus.n_words + corpus.n_documents)
-    draw = (
-        corpus.n_words * bool(parts.s_name) + z * corpus.n_tokens * np.dtype(parts.z_dtype).itemsize
-    )
-    trace = 3 * chains * draw * length["draws"]
+    labels = keep_z * corpus.n_tokens * np.dtype(parts.z_dtype).itemsize
+    trace = 3 * chains * draws * (corpus.n_words * bool(parts.s_name) + labels)
     sizes = corpus.n_tokens, corpus.n_documents, corpus.n_words, parts.n_topics
     check_memory(*sizes, cores, trace + (chains + 2 * cores) * means)
 
 
-def seed_of(random_seed: Any, folder: Checkpoint | None) -> int:
-    """One integer that stands for the seed. A run continued without a seed keeps its own."""
+def seed_of(random_seed: Any, folder: Store | None) -> int:
+    """One integer that stands for the seed. Work continued without a seed keeps its own."""
     if isinstance(random_seed, np.random.Generator):
         return int(random_seed.integers(2**63))
     if random_seed is not None:
         check_count("random_seed", random_seed, 0)
         return int(random_seed)
-    if saved := folder and folder.settings():
-        return saved["sampler"]["random_seed"]
-    return int(np.random.default_rng().integers(2**31))
+    saved = folder.settings() if folder else {}
+    made_up = int(np.random.default_rng().integers(2**31))
+    return saved.get("sampler", {}).get("random_seed", saved.get("random_seed", made_up))

@@ -9,14 +9,14 @@ import numpy as np
 import pymc as pm
 
 from custom_steps.graph import ModelParts, read_model
-from vslda_ppl.chains import Record, State
+from vslda_ppl.chains import State
 from vslda_ppl.chains.restoring import describe
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.fitted import Fit
 from vslda_ppl.model import build_model
 from vslda_ppl.model.provenance import without_defaults
 from vslda_ppl.sampling.checkpoint import Checkpoint
-from vslda_ppl.sampling.continuing import check_states, topics_of
+from vslda_ppl.sampling.continuing import topics_of
 from vslda_ppl.sampling.length import run_length
 from vslda_ppl.sampling.running import Origin, sample, seed_of
 
@@ -48,7 +48,6 @@ def update(
     --------
     >>> fit = update(fit, read_corpus("june.csv", like=fit.corpus))  # doctest: +SKIP
     """
-    check_states(fit)
     if keywords.get("chains", fit.n_chains) != fit.n_chains:
         raise ValueError(
             f"An update goes on with the fit's {fit.n_chains} chains: leave out chains."
@@ -69,8 +68,8 @@ def update(
     run = saved["sampler"] | length | {"start": "point", "reset": False, "search": 0} | keywords
     folder = None if run.get("overwrite") else run.get("checkpoint")
     run["random_seed"] = seed_of(keywords.get("random_seed"), folder and Checkpoint(Path(folder)))
-    records = _starts(fit, joined, parts, np.random.default_rng(run["random_seed"]))
-    origin = Origin(describe(joined) | {"updated": True}, records, topics_of(fit))
+    states = list(_starts(fit, joined, parts, np.random.default_rng(run["random_seed"])))
+    origin = Origin(describe(joined) | {"updated": True}, states, topics_of(fit))
     return sample(joined, origin=origin, **run)
 
 
@@ -90,7 +89,7 @@ def _standard_model(saved: dict[str, Any] | None, corpus: Corpus) -> pm.Model:
 
 def _starts(
     fit: Fit, model: pm.Model, parts: ModelParts, rng: np.random.Generator
-) -> Iterator[tuple[int, Record]]:
+) -> Iterator[State]:
     """Each chain's last point, grown to the joined corpus.
 
     A new token takes the label of a random old token of its word. A new word starts informative,
@@ -113,4 +112,4 @@ def _starts(
         if parts.s_name:
             s = np.bincount(parts.words[z > 0], minlength=parts.n_words) > 0
             point[parts.s_name] = (s | (parts.forced > 0)).astype(np.int8)
-        yield chain, State(chain, initial | point).to_record()
+        yield State(chain, initial | point)

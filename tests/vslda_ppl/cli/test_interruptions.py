@@ -68,8 +68,8 @@ def assert_same_result(folder, expected):
 @pytest.mark.parametrize(
     ("moment", "saved"),
     [
-        pytest.param(("replace", "chain-0.npz", 4), (3, 3), id="in tuning"),
-        pytest.param(("replace", "chain-1.npz", 10), (10, 9), id="in sampling"),
+        pytest.param(("replace", "chain-0.npz", 5), (3, 3), id="in tuning"),
+        pytest.param(("replace", "chain-1.npz", 11), (10, 9), id="in sampling"),
         pytest.param(("replace", "fit.nc"), (12, 12), id="writing fit.nc"),
         pytest.param(("unlink", "chain-1.npz"), None, id="removing the checkpoint"),
     ],
@@ -101,7 +101,7 @@ def test_a_killed_overwrite_keeps_the_old_result_until_the_new_exists(texts, cop
     assert vslda("diagnose", copy) == 0
     assert "earlier fit" in capsys.readouterr().err
 
-    killed(["resume", copy, "--cores", 1], "replace", "topics.csv")
+    killed(["resume", copy, "--cores", 1], "replace", "prevalence.csv")
     assert visible(copy) & RESULT == {"fit.nc"}  # No table of the old fit lies beside the new.
     assert vslda("resume", copy, "--cores", 1) == 0
     assert (copy / "report.html").read_text() == "2 topics, 6 draws"
