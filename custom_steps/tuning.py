@@ -46,11 +46,11 @@ def draw(sampler: Sampler, index: int, n_tune: int, rng: np.random.Generator) ->
 
 
 def suspects(chain: Chain) -> Array:
-    """The commoner half, but for clustered words that the prior has little against.
+    """The likeliest function words, but for clustered ones that the prior has little against.
 
     If those were the only topical words, there would be no topics for them to come back to.
     """
-    common = commoner_half(chain.frequency)
+    common = least_likely(chain)
     for j in np.flatnonzero(common & (chain.priors.logit_p > DISTRUSTED)):
         common[j] = dispersion(chain, int(j)) <= CLUSTERED
     return common
@@ -64,9 +64,13 @@ def dispersion(chain: Chain, j: int) -> float:
     return float(np.mean((observed - expected) ** 2 / (expected * (1 - share)))) if share else 0.0
 
 
-def commoner_half(frequency: Array) -> Array:
-    """A mask of the commonest words, which together hold at most half of the tokens."""
-    order = np.argsort(-frequency, kind="stable")
-    common = np.empty(len(frequency), bool)
-    common[order] = 2 * np.cumsum(frequency[order]) <= frequency.sum()
-    return common
+def least_likely(chain: Chain) -> Array:
+    """The words that the prior likes least, up to a third of the tokens.
+
+    An even prior points to none, so then the commonest are taken, and up to half of the tokens.
+    """
+    frequency, logit_p = np.broadcast_arrays(chain.frequency, chain.priors.logit_p)
+    order, share = np.lexsort((-frequency, logit_p)), 1 / 3 if np.ptp(logit_p) else 1 / 2
+    mask = np.empty(len(frequency), bool)
+    mask[order] = np.cumsum(frequency[order]) <= share * frequency.sum()
+    return mask

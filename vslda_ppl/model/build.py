@@ -10,7 +10,7 @@ import pymc as pm
 from vslda_ppl.corpus import Corpus, as_corpus
 from vslda_ppl.model import defaults, extensions
 from vslda_ppl.model.arguments import as_numbers, check_n_topics, forced_words
-from vslda_ppl.model.costs import default_lam, word_costs
+from vslda_ppl.model.costs import word_costs
 from vslda_ppl.model.distributions import Labels, Selector, Words
 from vslda_ppl.model.provenance import StandardModel
 
@@ -45,8 +45,7 @@ def build_model(
         K, at most 10,000.
     alpha, beta, gamma, lam, tau
         A number or an array fixes the parameter, and None learns it. `alpha` is per topic, not the
-        sum. By default `lam` is learned if `word_cost` is 0. Otherwise it is set from the corpus:
-        0.1 for raw text, and up to 0.95 once stop words have been removed.
+        sum. By default `lam` is learned if `word_cost` is 0, and is 0.5 otherwise.
     word_cost
         Nats an occurrence that a word must earn to be informative, as one number or one a word:
         logit P(s_j = 1) = logit(lam) - word_cost_j * count_j. This prior reads the corpus, so it
@@ -92,7 +91,7 @@ def build_model(
     read = [name for name, x in (("word_cost", word_cost), ("lam", lam)) if _is_auto(x)]
     if _is_auto(lam):
         charged = costs.any() or (_is_auto(word_cost) and selection == "exact")
-        lam = default_lam(corpus) if charged else None
+        lam = defaults.LAM if charged else None
     forced = forced_words(informative, background, corpus.vocabulary)
     prior = _Priors(priors or {})
     given = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
@@ -190,9 +189,9 @@ def _costs(word_cost: Any, selection: str, corpus: Corpus) -> np.ndarray:
         word_cost = word_cost.reindex(corpus.vocabulary)
     costs = np.asarray(word_cost)
     numeric = costs.dtype.kind in "iuf" and costs.shape in ((), (corpus.n_words,))
-    if not numeric or not np.all((costs >= 0) & (costs < np.inf)):
+    if not numeric or not np.isfinite(costs).all():
         raise ValueError(
-            "word_cost must be a finite number, 0 or more, or one for each of the "
+            "word_cost must be a finite number, or one for each of the "
             f"{corpus.n_words:,} words, not {word_cost!r:.60}."
         )
     return costs.astype(np.float64)

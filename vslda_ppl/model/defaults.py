@@ -2,6 +2,9 @@
 
 GAMMA = 1.0
 
+LAM = 0.5
+"""lambda under a word cost. Learning it could cancel the cost."""
+
 ALPHA_PRIOR = (2.0, 20.0)
 """Shape and rate of the Gamma prior on each alpha_k. The next two are of the same form."""
 

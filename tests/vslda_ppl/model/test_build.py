@@ -29,7 +29,7 @@ def test_settings_rebuild_the_model_whatever_the_defaults_become(options, free, 
     for name in ("ALPHA", "BETA", "GAMMA", "LAM", "TAU"):
         monkeypatch.setattr(defaults, f"{name}_PRIOR", (7.0, 3.0))
     monkeypatch.setattr(build, "word_costs", lambda corpus: word_costs(corpus) + 1)
-    monkeypatch.setattr(build, "default_lam", lambda corpus: 0.123)
+    monkeypatch.setattr(build.defaults, "LAM", 0.123)
     again = vs.build_model(CORPUS, **json.loads(json.dumps(settings_of(model))))
     assert settings_of(again) == settings_of(model)
     first, second = (x.compile_logp(mode="FAST_COMPILE")(x.initial_point()) for x in (model, again))
