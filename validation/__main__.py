@@ -14,6 +14,9 @@ STUDIES = {
     "extensions": "the cost of NUTS on hyperparameters, and stock PyMC",
     "bench": "speed, against tomotopy, MALLET and topica",
     "reading": "tokenising, against scikit-learn",
+    "prevalence": "topics by group and over time: coverage, BBC and the State of the Union",
+    "covariates": "covariates and responses, against tomotopy and topica",
+    "updating": "adding documents to a fit, against a fresh fit",
 }
 
 

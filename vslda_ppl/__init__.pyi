@@ -22,8 +22,11 @@ from .model import Selector as Selector
 from .model import Words as Words
 from .model import build_model as build_model
 from .model import simulate as simulate
+from .model import topic_counts as topic_counts
+from .model import topic_proportions as topic_proportions
 from .model.costs import word_costs as word_costs
 from .plots import plot_inclusion as plot_inclusion
+from .plots import plot_prevalence as plot_prevalence
 from .plots import plot_stability as plot_stability
 from .plots import plot_top_words as plot_top_words
 from .plots import plot_traces as plot_traces
@@ -35,4 +38,5 @@ from .sampling import extend as extend
 from .sampling import fit as fit
 from .sampling import resume as resume
 from .sampling import sample as sample
+from .sampling import update as update
 from .synthetic import paper_corpus as paper_corpus
