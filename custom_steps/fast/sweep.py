@@ -113,7 +113,7 @@ def _propose(counts: Counts, work: Work, entries: Row) -> None:
 
 @kernel(inline="always")
 def _accept(
-    counts: Counts, priors: Priors, work: Work, entries: Row, n: int, state: np.uint64
+    counts: Counts, priors: Priors, work: Work, entries: Row, n: int, state: np.uint64, term: bool
 ) -> np.uint64:
     """Accept or replace each proposal in turn, by the low 32 of its random bits, and count it."""
     n_k, floor, B = pointer(counts.n_k, 0), pointer(work.floor, 0), work.B
@@ -131,7 +131,7 @@ def _accept(
             d, j = np.int64(entry[DOC]), np.int64(entry[WORD])
             state += splitmix.STEP
             new = draw_label(counts, priors, B, d, j, splitmix.uniform(state), work.direct)
-        if priors.term.address and new != old:
+        if term and new != old:
             state += splitmix.STEP
             d, uniform = np.int64(entry[DOC]), splitmix.uniform(state)
             new = new if accepts_label(priors.term, counts, work.terms, d, new, uniform) else old
@@ -169,7 +169,10 @@ def _resample(
             lanes.prefetch(pointer(counts.n_dk, 0), ahead[DOC] * width)
             lanes.prefetch(pointer(counts.n_kj, 0), ahead[WORD] * width)
         _propose(counts, work, entries)
-        state = _accept(counts, priors, work, entries, n, state)
+        if priors.term.address:  # two copies, so that the usual one has no trace of a term
+            state = _accept(counts, priors, work, entries, n, state, True)
+        else:
+            state = _accept(counts, priors, work, entries, n, state, False)
         entries = advance(entries, n * FIELDS)
     return state
 
