@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from time import process_time
 from typing import Any
@@ -43,10 +44,8 @@ def measure(path: str) -> dict[str, float]:
         sampler = Sampler(chain, {}, Options())
         sampler.sweep(40, rng)
         for name, move in {"sweep": sampler.sweep, "move of s": sampler.select}.items():
-            started = process_time()
-            for _ in range(4):
-                move(10, rng)
-            times[f"{name}, K = {n_topics}"] = (process_time() - started) / 40e-9 / corpus.n_tokens
+            least = min(study.timed(partial(move, 10, rng))[1] for _ in range(6))
+            times[f"{name}, K = {n_topics}"] = least / 10 / corpus.n_tokens * 1e9
     return times
 
 
