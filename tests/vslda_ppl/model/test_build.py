@@ -100,7 +100,7 @@ def test_a_model_changed_in_place_loses_its_settings(change):
         ({"tau": 1}, 'selection="none"'),
         ({"tau": 0}, "every token must be background"),
         ({"tau": 1, "selection": "none", "background": ["the"]}, "must be informative"),
-        *[({"word_cost": x}, "word_cost") for x in (-1, np.nan, None)],
+        *[({"word_cost": x}, "word_cost") for x in (np.inf, np.nan, None)],
         ({"priors": {"theta": (1, 1)}}, "but not 'theta'"),
         *[({"priors": {"tau": x}}, "two numbers") for x in (1, (0, 1), ("a", "b"))],
         ({"selection": "all"}, "selection must be"),
