@@ -80,7 +80,8 @@ def diagnose(fit: Tables) -> Verdict:
     sizes = {name: draws.size // log_joint.size for name, draws in variables.items()}
     checked = table["variable"].value_counts()
     enough = fit.n_draws >= MIN_DRAWS
-    relabelled = (fit.idata["estimates"]["label"].values != np.arange(fit.n_topics)).any()
+    label = fit.idata["estimates"].variables["label"].values
+    relabelled = (label != np.arange(fit.n_topics)).any()
     return Verdict(
         n_chains=fit.n_chains,
         n_draws=fit.n_draws,
@@ -92,7 +93,7 @@ def diagnose(fit: Tables) -> Verdict:
         statistics=table,
         screened={name: sizes[name] for name, n in checked.items() if n < sizes[name]},
         held=[name for name in apart if is_held(variables[name].variable)],
-        not_renumbered=not_renumbered(fit.idata["posterior"]) if relabelled else [],
+        not_renumbered=not_renumbered(fit.idata["posterior"].dataset) if relabelled else [],
         divergences=int(stats["diverging"].sum()) if "diverging" in stats else 0,
         words=word_table(fit),
         found=fit.found,

@@ -74,7 +74,7 @@ def as_sampled(idata: xr.DataTree) -> xr.Dataset:
     return reorder_posterior(idata["posterior"].to_dataset(), label.argsort(axis=2))
 
 
-def not_renumbered(posterior: xr.Dataset | xr.DataTree) -> list[str]:
+def not_renumbered(posterior: xr.Dataset) -> list[str]:
     """Name the variables whose draws keep the sampler's own topic numbers."""
     return json.loads(posterior.attrs.get("not_renumbered", "[]"))
 
@@ -91,13 +91,14 @@ def _match(idata: xr.DataTree, place: np.ndarray, like: xr.DataTree | None) -> M
     phi, group = estimates.variables["phi"].values, estimates.variables["group"].values
     share = np.take_along_axis(idata["posterior"].variables["topic_share"].values, place, axis=2)
     log_joint = idata["sample_stats"].variables["log_joint"].values
-    given = None if like is None else int(like["estimates"]["reference"].values.argmax())
+    given = None if like is None else int(like["estimates"].variables["reference"].values.argmax())
     matching = match_chains(phi, share.mean(axis=1), group, log_joint.mean(axis=1), given)
     order, similarity, found, reference = matching
     if like is not None:
-        earlier = like["estimates"]["phi"][reference].reindex(word=estimates["word"], fill_value=0)
+        earlier = like["estimates"].dataset["phi"][reference]
+        earlier = earlier.reindex(word=estimates["word"], fill_value=0)
         final = counterparts(earlier.values, phi[reference, order[reference]], group)
-    elif not_renumbered(idata["posterior"]):
+    elif not_renumbered(idata["posterior"].dataset):
         final = order[reference].argsort()
     else:
         return matching

@@ -48,7 +48,7 @@ class _Expression:
     """An expression of the model's free variables, as a function of the stored draws."""
 
     def __init__(self, expression: Variable, model: pm.Model, parts: ModelParts) -> None:
-        self.ndim = expression.ndim
+        self.ndim = expression.type.ndim
         names, self.function = function_of_draws(model, [expression])
         stored = {parts.s_name: "s", parts.z_name: "z"}
         self.inputs = [stored.get(name, name) for name in names]
@@ -78,10 +78,11 @@ def _keep_document_alpha(idata: xr.DataTree, alpha: _Expression) -> None:
     if alpha.ndim < 2:
         return
     posterior, estimates = idata["posterior"].to_dataset(), idata["estimates"]
-    label, means = estimates["label"].values, np.zeros_like(estimates["theta"].values)
+    label, theta = estimates.variables["label"].values, estimates.variables["theta"]
+    means = np.zeros_like(theta.values)
     draws = range(0, label.shape[1], -(-label.shape[1] // _ALPHA_DRAWS))
     for chain, mean in enumerate(means):
         for draw in draws:
             value = np.broadcast_to(alpha.at(posterior, (chain, draw)), mean.shape)
             mean += value[:, label[chain, draw]] / len(draws)
-    estimates["document_alpha"] = estimates["theta"].variable.copy(data=means)
+    estimates["document_alpha"] = theta.copy(data=means)
