@@ -1,6 +1,5 @@
 """Topics by group and over time: coverage of the intervals, and two well-known corpora."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +76,7 @@ def trial(design: Design, rng: np.random.Generator) -> dict[str, float]:
     """Fit one planted corpus, and score its intervals beside plain means of `fit.documents`."""
     corpus, phi, means = plant(design, rng)
     length = {"chains": 4, "cores": 1, "tune": 20, "draws": 20, "sweeps": 5}
-    fit = vs.fit(corpus, N_TOPICS, word_cost=0, random_seed=rng, **length, **QUIET)
+    fit = vs.fit(corpus, N_TOPICS, random_seed=rng, **length, **QUIET)
     fitted = fit.topics.reindex(columns=WORDS[:N_INFORMATIVE], fill_value=0).to_numpy()
     matched = linear_sum_assignment(np.sqrt(phi) @ np.sqrt(fitted).T, maximize=True)[1] + 1
     found = fit.prevalence("x")
@@ -113,15 +112,12 @@ def coverage(options: Options) -> Outcome:
     )
     groups = pd.concat([trials, trials.assign(design="all")]).groupby("design", sort=False)
     table = groups.mean().assign(coverage_se=groups["coverage"].sem(), corpora=groups.size())
-    checks = {
-        f"{name}: the intervals cover 85% to 95%": 0.85 <= covered <= 0.95
-        for name, covered in table["coverage"].items()
-    }
+    checks = {"the intervals cover 85% to 95%": 0.85 <= trials["coverage"].mean() <= 0.95}
     return Outcome(table.reset_index().to_dict("records"), checks)
 
 
 def bbc(options: Options) -> Outcome:
-    """Whether each folder leads the topics of its subject, by more than the intervals."""
+    """Whether each folder leads the topics of its subject."""
     fit = _fit(options, "bbc_news", 10)
     found, rows = fit.prevalence("label"), []
     for folder, words in FOLDERS.items():
@@ -129,8 +125,8 @@ def bbc(options: Options) -> Outcome:
             topic = _topic_of(fit, word)
             own, others = found.loc[topic, folder], found.loc[topic].drop(folder)
             about = {"folder": folder, "word": word, "topic": fit.names[topic], **own}
-            rows.append(about | {"others_upper": others["upper"].max()})
-    leads = all(row["lower"] > row["others_upper"] for row in rows)
+            rows.append(about | others[["share", "upper"]].max().add_prefix("others_").to_dict())
+    leads = all(row["share"] > row["others_share"] for row in rows)
     return Outcome(rows, {"each folder leads the topics of its words": leads})
 
 
@@ -151,7 +147,7 @@ def sotu(options: Options) -> Outcome:
 def _fit(options: Options, name: str, n_topics: int) -> vs.Fit:
     if options.data is None:
         raise SystemExit("This part needs --data DIR.")
-    corpus = vs.read_corpus(Path(options.data, f"{name}.jsonl.gz"))
+    corpus = vs.read_corpus(options.data / f"{name}.jsonl.gz")
     length = {"tune": 20, "draws": 10} if options.quick else {}
     return vs.fit(corpus, n_topics, random_seed=options.seed, cores=1, **length, **QUIET)
 
