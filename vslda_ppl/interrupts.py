@@ -8,14 +8,11 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass
 class _Handler:
-    presses: int = 0
-    patient: bool = False
+    presses, patient = 0, False
 
     def __call__(self, *_: Any) -> None:
         self.presses += 1
@@ -35,11 +32,13 @@ def interruptible(patient: bool = False) -> Iterator[None]:
         yield
         return
     handler.patient = patient
-    signal.signal(signal.SIGINT, handler)
+    if handler is not before:
+        signal.signal(signal.SIGINT, handler)
     try:
         yield
     finally:
         handler.patient = False
-        signal.signal(signal.SIGINT, before)
+        if handler is not before:
+            signal.signal(signal.SIGINT, before)
         if handler.presses and not isinstance(sys.exception(), KeyboardInterrupt):
             raise KeyboardInterrupt from None

@@ -1,5 +1,6 @@
 """Doing tasks in this process, in other processes, or on a cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -121,6 +122,7 @@ def _become_worker(owner: int, prepare: Prepare, news: Any) -> None:
     global _prepared
     _prepared = cache(partial(_telling, prepare, news and news.put))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # loky collects garbage, which would copy all that a fork shares with its parent.
 
     def watch() -> None:
         while owner in (parent.pid for parent in psutil.Process().parents()):

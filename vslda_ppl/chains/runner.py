@@ -117,7 +117,7 @@ class Runner:
             for name, value in reported.items():
                 if name != "tune" and np.dtype(dtypes[name]) != object:
                     by_name[_ARVIZ_NAMES.get(name, name)].append(np.asarray(value, dtypes[name]))
-        row |= {f"sample_stats.{name}": np.squeeze(x) for name, x in by_name.items()}
+        row |= {f"sample_stats.{name}": x if len(x) > 1 else x[0] for name, x in by_name.items()}
         return row | {"posterior.topic_share": share, "estimates.label": label}
 
     def restore(self, state: State) -> None:

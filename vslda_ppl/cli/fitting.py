@@ -25,7 +25,8 @@ _PASSING = KeyboardInterrupt, MemoryError, OSError  # what need not stop the nex
 def fit(arguments: Namespace) -> None:
     """Read the input, sample with checkpoints, and fill the folder."""
     folder = _destination(arguments)
-    model = vs.build_model(read_input(arguments), arguments.topics, **modelling.model(arguments))
+    corpus = read_input(arguments)  # First, so that a bad file is refused before PyMC is imported.
+    model = vs.build_model(corpus, arguments.topics, **modelling.model(arguments))
     _fill(folder, arguments, partial(vs.sample, model))
 
 
