@@ -11,6 +11,7 @@ import xarray as xr
 
 import vslda_ppl as vs
 from tests.command_line import contents, vslda
+from vslda_ppl.chains import State, fitted_model, model_steps
 from vslda_ppl.model import defaults
 
 DATA = Path(__file__).parents[2] / "data"
@@ -37,7 +38,7 @@ def assert_under_its_old_prior(fit):
     assert fit.corpus.tokenizer("H1N1 Blair's &amp;") == ["h", "n", "blair's", "amp"]
 
 
-@pytest.mark.parametrize("name", ["format-1.nc", "format-1-prose.nc"])
+@pytest.mark.parametrize("name", ["format-1.nc", "format-1-prose.nc", "format-2.nc"])
 def test_an_old_fit_keeps_its_draws_and_takes_more(name, tmp_path):
     old = vs.load(DATA / name)
     with xr.open_datatree(DATA / name, engine="h5netcdf") as saved:
@@ -50,6 +51,18 @@ def test_an_old_fit_keeps_its_draws_and_takes_more(name, tmp_path):
     np.testing.assert_array_equal(after[:, :-3], before)
     if "prose" in name:
         assert_under_its_old_prior(longer)
+
+
+def test_an_old_chain_has_the_log_joint_that_it_was_saved_with():
+    old = vs.load(DATA / "format-1-prose.nc")
+    model = fitted_model(old.settings, old.corpus, None)
+    step = model_steps(model)[-1]
+    point = State.of_fit(old.idata, 0).point
+    step.chain.set_parameters(**step.parts.parameters(point))
+    step.chain.set_position(point["s"], point["z"])
+    assert step.chain.log_joint() == pytest.approx(
+        old.idata["sample_stats"]["log_joint"].values[0, -1]
+    )
 
 
 def test_an_old_checkpoint_is_finished(tmp_path):

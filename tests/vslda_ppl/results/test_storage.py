@@ -126,7 +126,7 @@ def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):
     assert list(target.parent.iterdir()) == [target]
 
 
-@pytest.mark.parametrize("version", [1])
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
 def test_every_format_version_opens(version):
     fit = load(DATA / f"format-{version}.nc")
     assert fit.idata.attrs["vslda_format"] == FORMAT
