@@ -62,6 +62,7 @@ def update(
         raise ValueError(f"The model must observe the joined corpus, with {fit.n_topics} topics.")
 
     length = run_length(corpus.n_tokens, None, None, None)
+    length["sweeps"] = math.ceil(length["sweeps"] / 2)
     if len(parts.value_vars) == len(joined.value_vars):  # NUTS would need all of its tuning.
         share = max(1 - old.n_tokens / corpus.n_tokens, LEAST_TUNING)
         length["tune"] = math.ceil(share * length["tune"])
