@@ -15,7 +15,6 @@ import sys
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -112,7 +111,10 @@ class Folder:
         from vslda_ppl.results.atomic import replacing
 
         title, columns = read_layout(self.path, fit)
-        report = partial(vs.write_report, fit, title=title, **columns)
+
+        def report(path: Path) -> None:
+            vs.write_report(fit, path, title=title, **columns)
+
         for name, write in (writers(fit, **columns) | {REPORT: report}).items():
             if not (file := self.path / name).exists():
                 usual = os.umask(0o177 & ~modes.get(name, self.fit.stat().st_mode))
