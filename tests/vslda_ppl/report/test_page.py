@@ -44,6 +44,9 @@ def fit():
     theta = tree["estimates"]["theta"].values
     theta[:, ::2, 0] += 3
     theta[:, range(2, 7), range(3, 8)] += 99
+    theta[:, [7, 8], 8] += 99
+    tree["corpus"]["words"].values = words = tree["corpus"]["words"].values.copy()
+    words[48:64] = [*range(8), *range(1, 9)]  # Documents 7 and 8 differ in one word.
     theta /= theta.sum(axis=2, keepdims=True)
     corpus = replace(
         vs.Corpus.from_dataset(tree["corpus"]),
@@ -185,6 +188,13 @@ def test_an_excerpt_has_its_headline_apart_and_opens(screen):
         body.click()
         heights.append(body.bounding_box()["height"])
     assert heights[0] > 3 * heights[1]
+
+
+def test_near_duplicates_take_one_place(screen, fit):
+    assert set(fit.documents[9].nlargest(2).index) == {f"{FOLDER}7.txt", f"{FOLDER}8.txt"}
+    ids = texts(screen, "#topic-9 .documents bdi:visible")
+    assert len(ids) == 3
+    assert (f"{FOLDER}7.txt" in ids) != (f"{FOLDER}8.txt" in ids)
 
 
 def test_search_says_why_a_word_is_not_listed(screen):
