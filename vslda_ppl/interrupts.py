@@ -27,7 +27,7 @@ def interruptible(patient: bool = False) -> Iterator[None]:
     A `patient` block runs to its end first, unless Ctrl-C is pressed twice.
     """
     before = signal.getsignal(signal.SIGINT)
-    handler = _Handler() if before is signal.default_int_handler else before
+    handler: Any = _Handler() if before is signal.default_int_handler else before
     if not isinstance(handler, _Handler) or threading.current_thread() != threading.main_thread():
         yield
         return

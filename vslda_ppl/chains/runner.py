@@ -112,7 +112,7 @@ class Runner:
         """What a fit keeps of a draw, named by group and variable."""
         values = self.evaluate(*(point[name] for name in self.inputs))
         row = {f"posterior.{name}": x.copy() for name, x in zip(self.names, values, strict=True)}
-        by_name = defaultdict(list)  # Several steps may report a statistic of the same name.
+        by_name: dict[str, Any] = defaultdict(list)  # Several steps may report the same name.
         for reported, dtypes in zip(stats, self.step.stats_dtypes, strict=True):
             for name, value in reported.items():
                 if name != "tune" and np.dtype(dtypes[name]) != object:

@@ -34,7 +34,8 @@ def update(arguments: Namespace) -> None:
     """Add the input's documents to a finished fit, and fill the folder with the result."""
     folder, source = _destination(arguments), fit_file(arguments.fit)
     earlier = vs.load(source)
-    reading = {"passage_words": earlier.corpus.passage_words} | options.reader(arguments)
+    reading = options.reader(arguments)
+    reading.setdefault("passage_words", earlier.corpus.passage_words)
     more = vs.read_corpus(arguments.input, like=earlier.corpus, **reading)
     print(more)
 

@@ -34,9 +34,9 @@ def upgrade_fit(idata: xr.DataTree) -> xr.DataTree:
     """Bring the tree of a fit's file to the present format, in place."""
     if idata.attrs["vslda_format"] == FORMAT:
         return idata
-    idata["corpus"].dataset = upgrade_corpus(idata["corpus"].to_dataset())
+    idata["corpus"].dataset = corpus = upgrade_corpus(idata["corpus"].to_dataset())
     settings = upgrade_settings(
-        json.loads(idata.attrs["settings"]), lambda: Corpus.from_dataset(idata["corpus"])
+        json.loads(idata.attrs["settings"]), lambda: Corpus.from_dataset(corpus)
     )
     posterior = idata["posterior"].to_dataset()
     settings["per_document"] = _per_document(settings["model"], posterior)

@@ -66,7 +66,8 @@ def assemble(
 
 def states_of(idata: xr.DataTree) -> list[State]:
     """The inverse of `assemble` and of the renumbering."""
-    estimates, draws = idata["estimates"], {"estimates.label": idata["estimates"]["label"].values}
+    estimates = idata["estimates"].to_dataset()
+    draws = {"estimates.label": estimates["label"].values}
     for group, data in ("posterior", as_sampled(idata)), ("sample_stats", idata["sample_stats"]):
         draws |= {f"{group}.{name}": x.values for name, x in data.variables.items() if x.ndim > 1}
     return [

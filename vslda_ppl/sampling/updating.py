@@ -82,7 +82,7 @@ def _standard_model(saved: dict[str, Any] | None, corpus: Corpus) -> pm.Model:
         )
     chosen = without_defaults(saved)
     for name in "word_cost", "lam", "beta", "gamma", "tau", "alpha":
-        shape = np.shape(chosen.get(name))
+        shape = np.shape(chosen.get(name, 0))
         if math.prod(shape[:-1] if name == "alpha" else shape[-1:]) > 1:
             raise ValueError(f"This fit's {name} was given by word or by document. {advice}")
     return build_model(corpus, **chosen)
