@@ -22,7 +22,11 @@ from custom_steps.sampler import Sampler
 from custom_steps.state import Array, Term
 from custom_steps.visits import Visits
 
-_COLUMNS = {"log_joint": ("Log joint", ",.0f"), "informative_words": ("Informative", ",")}
+_COLUMNS = {
+    "log_joint": ("Log joint", ",.0f"),
+    "informative_words": ("Informative", ","),
+    "searching": ("Search start", ","),
+}
 
 
 @dataclass_state
@@ -33,6 +37,7 @@ class VsLDAState(StepMethodState):
     n_tune: int = 0
     iteration: int = 0
     visit_state: dict[str, Array] = field(default_factory=dict)
+    found: dict[str, Array] = field(default_factory=dict)  # by the search, while it lasts
 
 
 class VsLDAStep(BlockedStep):
@@ -62,6 +67,7 @@ class VsLDAStep(BlockedStep):
         "flips": (np.int64, []),
         "acceptance": (np.float64, []),
         "merge_splits": (np.int64, []),
+        "searching": (np.int64, []),
     }
 
     def __init__(
@@ -98,6 +104,7 @@ class VsLDAStep(BlockedStep):
         self.sampler = Sampler(self.chain, self.parts.learned, self.options, as_printed, groups)
         self.tune, self.n_tune, self.iteration = tune > 0, tune, 0
         self._position: list[Array] = []
+        self.found: dict[str, Array] = {}
         if self._chosen_by_pymc:
             labels = len(self.parts.words) * np.dtype(self.parts.z_dtype).itemsize
             warn_of_large_trace(labels * (tune + draws))
@@ -116,7 +123,7 @@ class VsLDAStep(BlockedStep):
         self._read(point)
         self.sampler.tally.clear()
         if self.tune and self.iteration < self.n_tune:
-            tuning.draw(self.sampler, self.iteration, self.n_tune, self.rng)
+            tuning.draw(self.sampler, self.iteration, self.n_tune, self.found, self.rng)
         else:
             self.sampler.draw(self.rng)
         for move in self.options.moves:
@@ -155,6 +162,7 @@ class VsLDAStep(BlockedStep):
             "flips": tally["flips"],
             "acceptance": tally["acceptance"] / max(tally["attempts"], 1),
             "merge_splits": tally["merge_splits"],
+            "searching": int(self.found.get("starts", 0)),
         }
 
     @staticmethod

@@ -3,8 +3,8 @@
 The raw corpora keep their stop words and their whole vocabulary ("ap" and "kos" were published
 without stop words). The three "paper-" corpora approximate Table 1 of Kim, Chung and Oh (2012).
 
-One tenth of the documents is reserved: no default is ever tuned on it. A document's id alone
-decides this, so it is reserved in every corpus that contains it.
+One tenth of the documents is reserved for scoring fits of the rest. A document's id alone decides
+this, so it is reserved in every corpus that contains it.
 """
 
 import gzip
@@ -25,6 +25,10 @@ FILES = {
     "nips-full": "nips_full.jsonl.gz",
     "siggraph": "siggraph_abstracts.jsonl.gz",
     "sotu": "sotu_passages.jsonl.gz",
+    "bbc": "bbc_news.jsonl.gz",
+    "german": "german_news.jsonl.gz",
+    "tweets": "airline_tweets.jsonl.gz",
+    "survey": "survey_answers.jsonl.gz",
     "ap": "ap",
     "kos": "kos",
 }
@@ -40,13 +44,13 @@ def load(name: str, data: str | Path) -> Corpus:
 
 
 def development(name: str, data: str | Path) -> Corpus:
-    """Return the nine tenths that may be tuned on, with the whole corpus's vocabulary."""
+    """Return the nine tenths that are fitted, with the whole corpus's vocabulary."""
     corpus = load(name, data)
     return corpus.take(~is_reserved(corpus.ids))
 
 
 def reserved(name: str, data: str | Path) -> Corpus:
-    """Return the tenth that is never tuned on, with the whole corpus's vocabulary."""
+    """Return the tenth that is scored, with the whole corpus's vocabulary."""
     corpus = load(name, data)
     return corpus.take(is_reserved(corpus.ids))
 

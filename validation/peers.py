@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -78,7 +78,9 @@ def tomotopy(corpus: Corpus, settings: Settings) -> Trained:
     return Trained(_normalised(weights), model.alpha.astype(float), settings.beta, seconds, model)
 
 
-def topica(corpus: Corpus, settings: Settings, sampler: str = "sparse") -> Trained:
+def topica(
+    corpus: Corpus, settings: Settings, sampler: str = "sparse", init: str = "random"
+) -> Trained:
     """Train topica's exact ``"sparse"`` sampler, or its approximate ``"warp"``.
 
     topica cannot continue a run, so the time is that of the whole run less that of a run which
@@ -99,6 +101,7 @@ def topica(corpus: Corpus, settings: Settings, sampler: str = "sparse") -> Train
             seed=settings.seed,
             num_threads=settings.threads,
             sampler=sampler,
+            init=init,
         )
         start = perf_counter()
         model.fit(
@@ -112,6 +115,14 @@ def topica(corpus: Corpus, settings: Settings, sampler: str = "sparse") -> Train
         )
         seconds.append(perf_counter() - start)
     return Trained(model.topic_word, model.alpha, model.beta, seconds[1] - seconds[0], model)
+
+
+def topica_ensemble(corpus: Corpus, settings: Settings, runs: int) -> np.ndarray:
+    """The topics of topica's default consensus of several runs."""
+    from topica import ensemble
+
+    seeds = range(runs * settings.seed, runs * (settings.seed + 1))
+    return ensemble([topica(corpus, replace(settings, seed=x)).model for x in seeds]).topic_word
 
 
 def mallet(corpus: Corpus, settings: Settings) -> Trained:

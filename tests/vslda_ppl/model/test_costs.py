@@ -7,12 +7,28 @@ import vslda_ppl as vs
 from vslda_ppl.model import costs, settings_of
 
 QUIET = {"chains": 1, "progressbar": False, "verbose": False, "random_seed": 0}
-FUNCTION_WORDS = "the of to and a in it is we for on be at by as".split()
-FOREIGN = "der die und zu den von mit das im ein".split()
+FUNCTION_WORDS = [
+    "the",
+    "of",
+    "to",
+    "and",
+    "a",
+    "in",
+    "it",
+    "is",
+    "we",
+    "for",
+    "on",
+    "be",
+    "at",
+    "by",
+    "as",
+]
+FOREIGN = ["der", "die", "und", "zu", "den", "von", "mit", "das", "im", "ein"]
 SUBJECTS = [
-    "river flood bridge water harbour ferry".split(),
-    "school teacher lesson pupil homework exams".split(),
-    "wheat harvest tractor field cattle barley".split(),
+    ["river", "flood", "bridge", "water", "harbour", "ferry"],
+    ["school", "teacher", "lesson", "pupil", "homework", "exams"],
+    ["wheat", "harvest", "tractor", "field", "cattle", "barley"],
 ]
 
 

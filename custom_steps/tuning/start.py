@@ -1,9 +1,9 @@
-"""What a chain does while tuning, and only then. None of it need leave the posterior invariant.
+"""Where tuning begins: the first selector, and the first labels.
 
 Stop words can sit in the background or in topics of their own, and flips of one word at a time do
 not cross between the two: each word of such a topic is held in place by the others. So tuning
-begins by building topics from the rarer half of the tokens alone. The commoner words must then earn
-their place by the exact move, one by one, against topics that they did not shape.
+begins by building topics without the likeliest function words. Those must then earn their
+place by the exact move, one by one, against topics that they did not shape.
 """
 
 import numpy as np
@@ -24,25 +24,41 @@ def begin(sampler: Sampler, rng: np.random.Generator) -> None:
     if sampler.options.reset and chain.free.any():
         chain.reselect(~suspects(chain), rng)
     if sampler.options.start != "point":
+        if np.ptp(sampler.groups):
+            chain.set_position(chain.counts.s, first_labels(chain, rng))
         held = {name: x for name, x in SPARSE.items() if name in sampler.learned}
         chain.set_parameters(**{n: np.full(sampler.learned[n].shape, x) for n, x in held.items()})
     if chain.free.any() or sampler.learned:
         sampler.sweep(WARM_UP, rng)
 
 
-def draw(sampler: Sampler, index: int, n_tune: int, rng: np.random.Generator) -> None:
-    """Make tuning draw ``index`` of ``n_tune``."""
-    chain, visits = sampler.chain, sampler.visits
-    if index == 0:
-        begin(sampler, rng)
-    if index == n_tune // 2:
-        visits.forget()
-    sampler.draw(rng, tuning=True)
-    if index + 1 in (n_tune * 3 // 4, n_tune):
-        most = 1 / max(sampler.rounds())
-        visits.adapt(chain.free, chain.frequency, sampler.options.visiting, most)
-    if index + 1 == n_tune:
-        visits.forget()
+def first_labels(chain: Chain, rng: np.random.Generator) -> Array:
+    """Random labels that follow what the priors say about particular topics.
+
+    A document starts in the topics that its alpha favours more than most documents' do, or whose
+    beta favours its words. The other documents start in the topics that no document was sent to.
+    """
+    alpha, beta = chain.priors.alpha / chain.priors.alpha_sum[:, None], chain.priors.beta
+    favour = np.zeros((len(chain.lengths), chain.n_topics))
+    favour += (alpha - np.median(alpha, axis=0)).clip(0)
+    if len(beta) > 1:
+        excess = beta - np.median(beta, axis=0)
+        excess -= excess.min(axis=1, keepdims=True)
+        for j in np.flatnonzero(excess.any(axis=1)):
+            docs = chain.tokens.doc[chain.tokens.start[j] : chain.tokens.start[j + 1]]
+            favour[docs] += excess[j] / excess.max()
+    unclaimed = ~favour.any(axis=0)
+    favour[~favour.any(axis=1)] = unclaimed if unclaimed.any() else 1
+    return labels_by_document(favour, chain.lengths, rng)
+
+
+def labels_by_document(weights: Array, lengths: Array, rng: np.random.Generator) -> Array:
+    """A label from 1 to K for each token, in proportion to its document's row of weights."""
+    ends = np.cumsum(weights, axis=1, dtype=float)
+    ends = ends / ends[:, -1:] + np.arange(len(lengths))[:, None]
+    docs = np.repeat(np.arange(len(lengths)), lengths)
+    places = np.searchsorted(ends.ravel(), docs + rng.random(len(docs)), "right")
+    return (places % weights.shape[1] + 1).astype(np.uint16)
 
 
 def suspects(chain: Chain) -> Array:

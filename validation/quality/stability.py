@@ -1,0 +1,99 @@
+"""Does another seed give the same topics, and do the intervals allow for it?"""
+
+from dataclasses import replace
+from itertools import combinations, permutations
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import linear_sum_assignment
+
+from validation.quality.runs import Job, Run, run_all, training
+from validation.study import Options, Outcome
+from vslda_ppl.sampling.length import run_length
+
+CORPORA = ("nips-abstracts", "sotu", "siggraph", "german", "tweets", "bbc")
+CHOSE_THE_SEARCH = CORPORA[:2]
+# By K: the least share of topics that another seed repeats, and that every chain finds.
+TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
+PEERS = dict.fromkeys(TARGETS, ("tomotopy", "mallet"))
+PEERS[20] += ("topica-spectral", "topica-ensemble")
+SHARED_WORDS = 7
+SEARCH_DRAWS = 2.5  # the search's sweeps, over those of the tuning draws
+
+
+def matches(first: Run, second: Run) -> tuple[np.ndarray, np.ndarray]:
+    """Each topic's partner in the second run, and whether they share seven of their top ten."""
+    shared = np.array([[len({*a} & {*b}) for b in second.top] for a in first.top])
+    rows, partner = linear_sum_assignment(shared, maximize=True)
+    return partner, shared[rows, partner] >= SHARED_WORDS
+
+
+def repeated(runs: list[Run]) -> float:
+    """The share of topics that another run repeats, over all pairs of runs."""
+    return float(np.mean([matches(a, b)[1].mean() for a, b in combinations(runs, 2)]))
+
+
+def check_stability(options: Options) -> Outcome:
+    """Three seeds of each package, on each corpus at each K."""
+    seeds = range(options.seed, options.seed + 3)
+    cases = [(name, k) for k in TARGETS for name in CORPORA]
+    jobs = [Job(n, k, x, s) for n, k in cases for x in ("vslda", *PEERS[k]) for s in seeds]
+    runs, outcome, intervals = run_all(jobs, options), Outcome(), []
+    for name, k in cases:
+        ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds]
+        intervals.append(held := pd.concat(_intervals(a, b) for a, b in permutations(ours, 2)))
+        row = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
+        row |= {"repeated": repeated(ours), "found": np.mean([x.ours["found"] for x in ours])}
+        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in PEERS[k]}
+        row |= {"reliable": len(held) / 6 / k, "covered": held["covered"].mean()}
+        row |= {"width": held["width"].median(), "seconds": np.mean([x.seconds for x in ours])}
+        outcome.rows.append(row)
+    means = pd.DataFrame(outcome.rows).groupby("K")[["repeated", "found"]].mean()
+    for k, (again, found) in TARGETS.items():
+        outcome.checks[f"K = {k}: {again:.0%} are repeated"] = means["repeated"][k] >= again
+        outcome.checks[f"K = {k}: every chain finds {found:.0%}"] = means["found"][k] >= found
+    held = pd.concat(intervals)
+    covered, width = held["covered"].mean(), held["width"].median()
+    outcome.rows.append({"corpus": "all", "covered": covered, "width": width})
+    outcome.checks["intervals hold another seed's share 80% of the time"] = covered >= 0.8
+    outcome.checks["their median width is under half of the share"] = width < 0.5
+    return outcome
+
+
+def _intervals(first: Run, second: Run) -> pd.DataFrame:
+    """For each reliable topic: is its partner's share in its interval, and how wide is that?"""
+    mine, other = first.ours["summary"], second.ours["summary"]["share"].to_numpy()
+    other = other[matches(first, second)[0]]
+    covered = (mine["lower"] <= other) & (other <= mine["upper"])
+    width = (mine["upper"] - mine["lower"]) / mine["share"]
+    return pd.DataFrame({"covered": covered, "width": width})[mine["reliable"]]
+
+
+def check_search(options: Options) -> Outcome:
+    """At K = 20: shuffled documents, and one chain with no search and five times the sweeps."""
+    groups = []
+    for name in CORPORA:
+        job = Job(name, 20, seed=options.seed)
+        length = run_length(training(job, options).n_tokens, None, None, None)
+        draws = (1 + SEARCH_DRAWS) * length["tune"] + length["draws"]
+        plain = replace(job, method="no search", tune=round(5 * draws) - length["draws"])
+        seeds = [replace(job, seed=options.seed + i) for i in range(3)]
+        groups.append([plain, replace(job, seed=options.seed + 3, shuffled=True), *seeds])
+    runs, outcome = run_all((job for group in groups for job in group), options), Outcome()
+    for group in groups:
+        plain, shuffled, *ours = (runs[job] for job in group)
+        row = {"corpus": group[0].corpus, "new_seed": repeated(ours)}
+        row["shuffled"] = np.mean([repeated([shuffled, x]) for x in ours])
+        for name in ("log_joint", "heldout"):
+            row[f"{name}_lead"] = np.mean([x.ours[name] for x in ours]) - plain.ours[name]
+        outcome.rows.append(row)
+    table = pd.DataFrame(outcome.rows)
+    change = table["shuffled"] - table["new_seed"]
+    outcome.checks = {
+        "shuffling changes no more than a seed, within two standard errors": (
+            change.mean() >= -2 * change.sem()
+        ),
+        "the mean log joint is higher than without the search": table["log_joint_lead"].mean() > 0,
+        "held-out likelihood does not fall": table["heldout_lead"].mean() >= 0,
+    }
+    return outcome
