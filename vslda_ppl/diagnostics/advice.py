@@ -9,12 +9,10 @@ from vslda_ppl.diagnostics.statistics import MIN_ESS
 
 def next_steps(verdict: Findings) -> list[str]:
     """Advise only what is likely to help."""
-    if verdict.no_topics or verdict.coverage < LEAST_COVERAGE:
-        return [
-            "Topics need words that recur together in many documents. Use more documents, or join "
-            "short ones that belong together. To let more words in, fit again with word_cost=0 "
-            "(--word-cost 0)."
-        ]
+    if verdict.topics["empty"].all() or verdict.coverage < LEAST_COVERAGE:
+        return ["Fit again with the default word_cost or a lower one (--word-cost), or more text."]
+    if verdict.no_topics:
+        return ["Topics need words that recur together in many documents: use more documents."]
     said = []
     if verdict.divergences:
         said.append("Raise target_accept, or reparametrise the variables that NUTS samples.")

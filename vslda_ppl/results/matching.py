@@ -12,6 +12,10 @@ from scipy.optimize import linear_sum_assignment
 
 SAME_TOPIC = 0.75
 """The least similarity at which two chains can count as having found the same topic."""
+NEARER = 2 / 3
+"""The same topic is at most this far, in 1 - similarity, compared with the nearest other topic."""
+ALIKE = 0.95
+"""Two topics of one chain or fit are copies of each other if their similarity is above this."""
 MERGE_GAIN = 0.05
 """A topic is a merger if it is more like a blend of two than like its partner, by this much."""
 
@@ -61,7 +65,7 @@ def match_chains(
     if reference is None:
         reference = int(np.lexsort((log_joint, similarity.sum(axis=(1, 2)).round(9)))[-1])
     order = np.take_along_axis(start, partner[reference], axis=1)
-    found = similarity[reference] >= SAME_TOPIC
+    found = similarity[reference] >= _least_similarity(table[reference, reference])
     for chain in range(len(phi)):
         found[chain] &= ~_mergers(table, partner, reference, chain)
         found[chain] &= ~_mergers(table, partner, chain, reference)[partner[reference, chain]]
@@ -130,6 +134,21 @@ def _match_pairs(table: np.ndarray, classes: list[np.ndarray]) -> tuple[np.ndarr
         partner[b, a, match] = topics
         similarity[a, b] = similarity[b, a, match] = table[a, b, topics, match]
     return partner, similarity
+
+
+def nearest_other(similarities: np.ndarray) -> np.ndarray:
+    """Return each topic's greatest similarity to another, from a (topic, topic) table."""
+    return (similarities * ~np.eye(len(similarities), dtype=bool)).max(axis=1)
+
+
+def _least_similarity(within: np.ndarray) -> np.ndarray:
+    """Return what each topic of a chain asks of its partner, given the chain's own similarities.
+
+    In a small corpus the prior makes all topics resemble each other, so `SAME_TOPIC` alone would
+    pass any pair. Copies have no nearer partner than each other, and are not held to that.
+    """
+    nearest = nearest_other(within)
+    return np.where(nearest > ALIKE, 0, 1 - NEARER * (1 - nearest)).clip(SAME_TOPIC)
 
 
 def _mergers(table: np.ndarray, partner: np.ndarray, a: int, b: int) -> np.ndarray:

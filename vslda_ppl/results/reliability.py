@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from vslda_ppl.results.matching import ALIKE, nearest_other
+
 SHORT_RUN = 50
 """With fewer draws a chain than this, no topic is reliable."""
-ALIKE = 0.9
-"""Two topics of one fit cannot be told apart if their similarity is above this."""
 
 
 def is_drifting(log_joint: np.ndarray) -> bool:
@@ -22,7 +22,5 @@ def distinct_topics(topics: np.ndarray, empty: np.ndarray) -> np.ndarray:
     stand apart by taking nearly all tokens, so one distinct topic among several counts as none.
     """
     root = np.sqrt(topics[:, topics.any(axis=0)]) * ~empty[:, None]
-    similarity = root @ root.T
-    np.fill_diagonal(similarity, 0)
-    distinct = ~empty & (similarity.max(axis=1) <= ALIKE)
+    distinct = ~empty & (nearest_other(root @ root.T) <= ALIKE)
     return distinct & (distinct.sum() >= min(len(topics), 2))

@@ -119,6 +119,14 @@ def test_a_merger_is_not_the_same_topic_however_similar(weight, n_merged):
     assert np.argwhere(~estimates["found"].values).tolist() == [[minority, 1], [minority, 6]]
 
 
+def test_a_floor_that_all_topics_share_does_not_make_different_topics_the_same():
+    phi = np.tile(np.eye(3, 35), (4, 1, 1))
+    phi[3, 2] = np.eye(35)[9]
+    estimates = align(matched_tree(0.2 * phi + 0.8 / 35, draws=10))["estimates"]
+    assert estimates["similarity"][3, 2] > matching.SAME_TOPIC
+    assert np.argwhere(~estimates["found"].values).tolist() == [[3, 2]]
+
+
 def test_raw_labels_do_not_decide_between_duplicate_topics():
     tree = matched_tree([grid_topics()] * 3 + [merged(grid_topics())], draws=10)
     first = align(shuffled(tree, seed=0))
