@@ -133,7 +133,8 @@ def _translate(formula: str) -> tuple[str, list[tuple[str, bool]]]:
     """The formula with _0_, _1_, ... for columns; and their names, with whether C() wraps them."""
     if not isinstance(formula, str):
         raise ValueError(f'prevalence is a formula, such as "desk + year", not {formula!r:.60}.')
-    text, tokens, uses, at = formula.strip().removeprefix("~"), [], {}, 0
+    uses: dict[tuple[str, bool], int] = {}
+    text, tokens, at = formula.strip().removeprefix("~"), [], 0
     while at < len(text):
         if not (token := _TOKEN.match(text, at)):
             raise ValueError(

@@ -5,7 +5,15 @@ from typing import Any
 
 from vslda_ppl.cli.options import given, not_negative, running, whole
 
-_MODEL = ("word_cost", "selection", "informative", "background", "prevalence", "response")
+_MODEL = (
+    "word_cost",
+    "selection",
+    "informative",
+    "background",
+    "prevalence",
+    "response",
+    "response_weight",
+)
 _LENGTH = ("chains", "tune", "draws", "sweeps", "search")
 
 
@@ -35,8 +43,17 @@ def add_model(parser: ArgumentParser) -> None:
     )
     add("--response", metavar="COLUMN", help="two classes or numbers for the topics to predict")
     add(
+        "--response-weight",
+        metavar="TIMES",
+        type=not_negative,
+        help="how many times a response counts in shaping the topics; 1 is the usual supervised "
+        "LDA (default: a tenth of the mean document length)",
+    )
+    add(
         "--keywords",
-        **words | {"metavar": "NAME=WORDS"},
+        metavar="NAME=WORDS",
+        nargs="+",
+        action="extend",
         type=_seeded_topic,
         help="names for topics 1, 2, ... and words to seed them, such as water=river,dam",
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -151,9 +150,10 @@ def heldout(
     documents, estimates = new_documents(corpus, fit.corpus), fit.idata["estimates"]
     alpha, tau = (document_prior(role, fit, documents, model) for role in ("alpha", "tau"))
     chains = zip(estimates["phi"].to_numpy(), alpha, estimates["psi"].to_numpy(), tau, strict=True)
-    options = {"method": method, "particles": particles, "resample": resample}
-    aligned, seen = documents.align(fit.corpus.vocabulary), (fit.corpus.word_counts > 0) | unseen
-    return _score(chains, *aligned, seen, random_seed, **options)
+    options: dict[str, Any] = {"method": method, "particles": particles, "resample": resample}
+    known, unknown = documents.align(fit.corpus.vocabulary)
+    seen = (fit.corpus.word_counts > 0) | unseen
+    return _score(chains, known, unknown, seen, random_seed, **options)
 
 
 def score_topics(
@@ -250,16 +250,16 @@ def _score(
             f"There is nothing to score: the documents have {unknown.sum() + rest.n_tokens:,} "
             "tokens, and training saw none of them. Tokenise them as the training documents were."
         )
-    estimate = partial(log_likelihoods, random_seed=np.random.default_rng(random_seed), **options)
+    options["random_seed"] = np.random.default_rng(random_seed)
+
+    def estimate(part: Corpus, phi: np.ndarray, alpha: Any, psi: np.ndarray, tau: Any) -> Any:
+        words, offsets = part.words, part.offsets
+        return log_likelihoods(words, offsets, phi, alpha, background=psi, tau=tau, **options)
+
     scores, apart = [], []
     for phi, alpha, psi, tau in chains:
-        topics, background = _restricted(phi, seen), _restricted(psi, seen)
-        scores.append(
-            estimate(known.words, known.offsets, topics, alpha, background=background, tau=tau)
-        )
-        apart.append(
-            estimate(rest.words, rest.offsets, phi[:, ~seen], alpha, background=psi[~seen], tau=tau)
-        )
+        scores.append(estimate(known, _restricted(phi, seen), alpha, _restricted(psi, seen), tau))
+        apart.append(estimate(rest, phi[:, ~seen], alpha, psi[~seen], tau))
     impossible = np.isneginf(scores).any(axis=0)
     if impossible.any():
         raise ValueError(

@@ -45,9 +45,9 @@ def predict(fit: Tables, corpus: Any, *, particles: int = 32, random_seed: Seed 
     posterior, total = fit.idata["posterior"], np.zeros(len(known))
     size = max(_CELLS_A_BATCH // (fit.n_topics * max(particles, 1)), 1)
     for chain, alpha in enumerate(alphas):
-        informative = posterior["s"].values[chain].mean(axis=0) >= 0.5
-        topics = fit.idata["estimates"]["phi"].values[chain] * informative
-        effects, seed = posterior["response_effect"].values[chain], rng.integers(2**63)
+        informative = posterior["s"].to_numpy()[chain].mean(axis=0) >= 0.5
+        topics = fit.idata["estimates"]["phi"].to_numpy()[chain] * informative
+        effects, seed = posterior["response_effect"].to_numpy()[chain], int(rng.integers(2**63))
         for start in range(0, len(known), size):
             batch = known.take(rows := slice(start, start + size))
             own = alpha[rows] if alpha.ndim == 2 else alpha

@@ -23,7 +23,9 @@ def document_prior(role: str, fit: Tables, documents: Corpus, model: Any = None)
     if role == "alpha" and (formula := (settings["model"] or {}).get("prevalence")):
         x = Design(formula, fit.corpus)(documents)
         rows, row_of = np.unique(x, axis=0, return_inverse=True)
-        baseline, effect = (fit.idata["posterior"][name].values for name in ("baseline", "effect"))
+        baseline, effect = (
+            fit.idata["posterior"][name].to_numpy() for name in ("baseline", "effect")
+        )
         return _chain_means(fit, lambda at: np.exp(baseline[at] + rows @ effect[at]))[:, row_of]
     if role not in settings.get("per_document", ()):
         return fit.idata["estimates"][role].to_numpy()
@@ -36,7 +38,7 @@ def document_prior(role: str, fit: Tables, documents: Corpus, model: Any = None)
     from vslda_ppl.model.new_data import parameter_function
 
     # Not every model's variables can be renumbered, so work in the sampler's numbers.
-    posterior, label = as_sampled(fit.idata), fit.idata["estimates"]["label"].values
+    posterior, label = as_sampled(fit.idata), fit.idata["estimates"]["label"].to_numpy()
     names, function = parameter_function(role, model, posterior, fit.corpus, documents)
 
     def value(at: tuple[int, int]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The standard model, assembled from the public distributions."""
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ def build_model(
     symmetric_alpha: bool = False,
     prevalence: str | None = None,
     response: str | None = None,
+    response_weight: float | str = "auto",
     keywords: Mapping[str, Iterable[str]] | None = None,
     priors: Mapping[str, Any] | None = None,
     defaulted: Iterable[str] = (),
@@ -65,6 +67,9 @@ def build_model(
     response
         A column of ``corpus.metadata`` with two classes or numbers, which the topics should
         predict. Documents may lack it. Words that clearly tell it are spared their default cost.
+    response_weight
+        How many times a response counts in shaping the topics: by default, once for every ten
+        tokens of an average document. 1 gives the usual supervised LDA.
     keywords
         Words that seed topics 1, 2, ..., by the topics' names: ``{"water": ["river", "dam"]}``.
     priors
@@ -95,7 +100,7 @@ def build_model(
     forced = forced_words(informative, background, corpus.vocabulary)
     prior = _Priors(priors or {})
     given = {"alpha": alpha, "beta": beta, "gamma": gamma, "lam": lam, "tau": tau}
-    settings = {
+    settings: dict[str, Any] = {
         "n_topics": n_topics,
         **{role: x if x is None else as_numbers(role, x).tolist() for role, x in given.items()},
         "word_cost": costs.tolist(),
@@ -109,7 +114,12 @@ def build_model(
             raise ValueError("prevalence decides alpha: leave out alpha and symmetric_alpha.")
         settings["prevalence"] = prevalence
     if response is not None:
-        settings["response"] = response
+        if _is_auto(response_weight):
+            read.append("response_weight")
+            response_weight = max(corpus.lengths.mean() / extensions.TOKENS_A_RESPONSE, 1)
+        if not (isinstance(response_weight, Real) and 1 <= response_weight < np.inf):
+            raise ValueError(f"response_weight must be 1 or more, not {response_weight!r}.")
+        settings |= {"response": response, "response_weight": float(response_weight)}
     if keywords:
         settings["keywords"] = keywords = extensions.checked_keywords(keywords, corpus, n_topics)
     seeds = [word for words in (keywords or {}).values() for word in words]
@@ -128,7 +138,7 @@ def build_model(
             alpha = pm.Gamma("alpha", *prior["alpha"], dims=dims)
         beta = pm.Gamma("beta", *prior["beta"]) if beta is None else beta
         if keywords:
-            beta = extensions.seeded_beta(corpus, n_topics, keywords, beta)
+            beta = extensions.seeded_beta(corpus, n_topics, settings["keywords"], beta)
         gamma = pm.Gamma("gamma", *prior["gamma"]) if gamma is None else gamma
         tau = pm.Beta("tau", *prior["tau"]) if tau is None else tau
         if selection == "none":
@@ -145,7 +155,7 @@ def build_model(
         z = Labels("z", alpha, tau, corpus.lengths)
         Words("w", z, s, beta, gamma, observed=corpus)
         if response is not None:
-            extensions.observe_response(corpus, response, z, prior)
+            extensions.observe_response(corpus, response, z, settings["response_weight"], prior)
     read += [f"priors.{name}" for name in prior if name not in (priors or {})]
     model.seal(settings | {"priors": dict(prior), "defaulted": sorted({*defaulted, *read})})
     return model

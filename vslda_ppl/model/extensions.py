@@ -18,8 +18,16 @@ from vslda_ppl.model.distributions import topic_proportions
 
 Priors = Mapping[str, list[float]]
 
-NORMAL_PRIORS = {"baseline": (-2.0, 1.5), "effect": (0.0, 1.0), "response_effect": (0.0, 3.0)}
+NORMAL_PRIORS = {
+    "baseline": (-2.0, 1.5),
+    "effect": (0.0, 1.0),
+    "response_effect": (0.0, 2.0),
+    "response_slope": (1.0, 0.5),
+}
 """The default mean and standard deviation, for scaled covariates and a scaled response."""
+
+TOKENS_A_RESPONSE = 10
+"""By default a response counts once for each so many tokens of an average document."""
 
 NOISE_PRIOR = (2.0, 2.0)
 """Shape and rate of the Gamma prior on a scaled response's residual standard deviation."""
@@ -46,24 +54,41 @@ def regressed_alpha(corpus: Corpus, formula: str, prior: Priors) -> TensorVariab
     return pm.math.exp(baseline + x @ scaled)[row_of]
 
 
-def observe_response(corpus: Corpus, name: str, z: TensorVariable, prior: Priors) -> None:
-    """Regress a column on the documents' topic proportions: supervised LDA.
+def observe_response(corpus: Corpus, name: str, z: Any, weight: float, prior: Priors) -> None:
+    """Regress a column on the documents' topic proportions. With weight 1, this is supervised LDA.
 
-    A topic's ``response_effect`` is the mean, or the log odds, of a document wholly in that topic.
+    One response is too little, beside a document's many tokens, to shape the topics. So four fifths
+    of the responses count `weight` times, and steer them. That overfits those responses, so the
+    last fifth, counted once, decide by what `slope` the effects must be scaled to predict.
     """
     y, classes = response_values(corpus, name)
-    known = np.flatnonzero(~np.isnan(y))
-    y = y[known]
-    centre, scale = (logit(y.mean()), LOG_ODDS_SCALE) if classes else (y.mean(), y.std())
-    centre, scale = pm.Data("response_centre", centre), pm.Data("response_scale", scale)
+    known = np.flatnonzero(~np.isnan(y) & (corpus.lengths > 0))
+    known = known[np.argsort(y[known], kind="stable")]  # so that every fifth is a fair sample
+    mean, sd = np.nanmean(y), np.nanstd(y)
+    centre = pm.Data("response_centre", logit(mean) if classes else mean)
+    scale = pm.Data("response_scale", LOG_ODDS_SCALE if classes else sd)
+    proportions = topic_proportions(z)
+
+    def likelihood(rows: np.ndarray, part: str, effect: Any, noise: Any) -> tuple[Any, Any]:
+        linear = proportions[pm.Data(f"{part}_documents", rows)] @ effect
+        if classes:
+            return pm.Bernoulli.dist(logit_p=linear), pm.Data(f"{part}_y", y[rows].astype(int))
+        return pm.Normal.dist(linear, scale * noise), pm.Data(f"{part}_y", y[rows])
+
     scaled = pm.Normal("scaled_response_effect", *prior["response_effect"], dims="topic")
+    if weight > 1:
+        counted = pm.Data("response_weight", weight)
+        scaled = scaled / pm.math.sqrt(counted)
+        steering, known = np.delete(known, np.s_[2::5]), known[2::5]
+        pm.Potential(
+            "steering",
+            counted * pm.logp(*likelihood(steering, "steering", centre + scale * scaled, 1)),
+        )
+        scaled = pm.Normal("response_slope", *prior["response_slope"]) * scaled
     effect = pm.Deterministic("response_effect", centre + scale * scaled, dims="topic")
-    mean = topic_proportions(z)[pm.Data("responding", known)] @ effect
-    if classes:
-        pm.Bernoulli("response", logit_p=mean, observed=pm.Data("y", y.astype(np.int64)))
-    else:
-        noise = pm.Gamma("response_noise", *prior["response_noise"])
-        pm.Normal("response", mean, scale * noise, observed=pm.Data("y", y))
+    noise = None if classes else pm.Gamma("response_noise", *prior["response_noise"])
+    rv, observed = likelihood(known, "response", effect, noise)
+    pm.modelcontext(None).register_rv(rv, "response", observed=observed)
 
 
 def response_discount(corpus: Corpus, name: str) -> np.ndarray:

@@ -16,9 +16,10 @@ def parameter_function(
 ) -> tuple[list[str], Callable[..., np.ndarray]]:
     """The variables that the new documents' alpha or tau depends on, and it as their function."""
     block = find_block(model)
-    rebuilt = np.array_equal(block.lengths, new.lengths)
+    lengths = block.lengths  # 0 for a copy that is counted once
+    rebuilt = lengths.size == len(new) and np.all((lengths == new.lengths) | (lengths == 0))
     # After pm.set_data on the covariates alone, only their number shows that they are the new ones.
-    resized = np.array_equal(block.lengths, fitted.lengths) and len(new) != len(fitted)
+    resized = np.array_equal(lengths, fitted.lengths) and len(new) != len(fitted)
     other = f"The model does not hold these {len(new):,} documents. Build it on them, in order."
     if not (rebuilt or resized):
         raise ValueError(other)

@@ -61,4 +61,4 @@ def without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
 def per_document(model: pm.Model) -> list[str]:
     """Which of "alpha" and "tau" differ from document to document."""
     roles = find_block(model).roles
-    return [role for role, ndim in (("alpha", 2), ("tau", 1)) if roles[role].ndim == ndim]
+    return [role for role, ndim in (("alpha", 2), ("tau", 1)) if roles[role].type.ndim == ndim]
