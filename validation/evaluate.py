@@ -93,7 +93,7 @@ def check_lda(options: Options) -> Outcome:
             last = run(tune=sweeps // 5 - 1, draws=1).heldout(test).per_token
             settings = peers.Settings(K, sweeps, optimise=label != "fixed", seed=options.seed)
             for peer in rivals:
-                theirs = _score(peers.PEERS[peer](train, settings), test).per_token
+                theirs = _score(peers.PEERS[peer](train, settings), test, seen=train).per_token
                 outcome.rows.append(
                     {"corpus": name, "priors": label, "peer": peer, "theirs": theirs}
                     | {"ours_less_theirs": mean - theirs, "one_draw_less_theirs": last - theirs}
