@@ -8,14 +8,16 @@ import vslda_ppl as vs
 from examples.planted import Planted, draw_corpus, separate_topics
 
 
-def model(corpus: vs.Corpus, n_topics: int) -> pm.Model:
+def model(corpus: vs.Corpus, n_topics: int, paper_prior: bool = False) -> pm.Model:
     """alpha is a concentration times a base measure, and each topic has a beta of its own."""
+    offset = 0.0 if paper_prior else -vs.word_costs(corpus).to_numpy() * corpus.word_counts
     with pm.Model(coords=corpus.coords(n_topics)) as hierarchical:
         concentration = pm.Gamma("concentration", 2, 1)
         base = pm.Dirichlet("base", np.full(n_topics, 2.0), dims="topic")
         typical_beta = pm.Gamma("typical_beta", 4, 16)
         beta = pm.Gamma("beta", 4, 4 / typical_beta, dims="topic")
-        s = vs.Selector("s", pm.Beta("lam", 1, 1))
+        lam = pm.Beta("lam", 1, 1) if paper_prior else 0.5
+        s = vs.Selector("s", lam, logit_offset=offset)
         z = vs.Labels("z", concentration * base, pm.Beta("tau", 1, 1), corpus.lengths)
         vs.Words("w", z, s, beta[:, None], gamma=1, observed=corpus)
     return hierarchical
@@ -32,6 +34,6 @@ def generate(random_seed: int = 0) -> Planted:
 
 if __name__ == "__main__":
     data = generate()
-    fit = vs.sample(model(data.corpus, **data.arguments), random_seed=1)
+    fit = vs.sample(model(data.corpus, paper_prior=True, **data.arguments), random_seed=1)
     print(az.summary(fit.idata, var_names=["concentration", "base", "beta"]))
     print("Planted:", data.truth)

@@ -1,4 +1,4 @@
-"""Fit the five examples and draw the guide's pictures: `python -m examples.pictures DIR`."""
+"""Fit the three examples and draw the guide's pictures: `python -m examples.pictures DIR`."""
 
 import argparse
 from pathlib import Path
@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 import vslda_ppl as vs
-from examples import document_tau, hierarchical, prevalence, seeded, word_features
+from examples import document_tau, hierarchical, word_features
 from examples.planted import Planted
 
 TOPICS = [f"topic {k}" for k in range(1, 5)]
@@ -39,22 +39,6 @@ def _word_features(axes: Axes, data: Planted, fit: vs.Fit) -> None:
     axes.set_xlabel("Effect on the log odds of being informative")
 
 
-def _prevalence(axes: Axes, data: Planted, fit: vs.Fit) -> None:
-    effect = fit.idata["posterior"]["effect"].isel(topic=data.order(fit))
-    _intervals(axes, effect, data.truth["effect"], TOPICS)
-    axes.set_xlabel("Effect of time on log alpha")
-
-
-def _seeded(axes: Axes, data: Planted, fit: vs.Fit) -> None:
-    topics = fit.topics.iloc[:, np.argsort(data.topics.T @ np.arange(-4, 0), kind="stable")]
-    image = axes.imshow(topics, cmap="Blues", aspect="auto")
-    for topic, words in data.arguments["seeds"].items():
-        axes.plot(topics.columns.get_indexer(words), [topic - 1] * len(words), "*", color="C1")
-    axes.set_yticks(range(4), TOPICS)
-    axes.set(xticks=[], xlabel="Words by planted topic, then the background. Stars are seeds")
-    axes.figure.colorbar(image, label="Probability")
-
-
 def _document_tau(axes: Axes, data: Planted, fit: vs.Fit) -> None:
     low, middle, high = _quantiles(fit.idata["posterior"]["tau"])
     errors = [middle - low, high - middle]
@@ -66,8 +50,6 @@ def _document_tau(axes: Axes, data: Planted, fit: vs.Fit) -> None:
 PICTURES = {
     hierarchical: _hierarchical,
     word_features: _word_features,
-    prevalence: _prevalence,
-    seeded: _seeded,
     document_tau: _document_tau,
 }
 
@@ -78,7 +60,7 @@ if __name__ == "__main__":
     folder.mkdir(parents=True, exist_ok=True)
     for example, draw in PICTURES.items():
         planted = example.generate()
-        model = example.model(planted.corpus, **planted.arguments)
+        model = example.model(planted.corpus, paper_prior=True, **planted.arguments)
         result = vs.sample(model, chains=2, tune=200, draws=400, sweeps=3, random_seed=1)
         figure = Figure(figsize=(7, 2.6), layout="constrained")
         draw(figure.subplots(), planted, result)

@@ -1,4 +1,8 @@
-"""Corpora with a known truth, drawn directly in NumPy for the examples to recover."""
+"""Corpora with a known truth, drawn directly in NumPy for the examples to recover.
+
+They come from the paper's generative process, so they are fitted with `paper_prior=True`. On real
+text, leave that out, and the examples use the default prior on words.
+"""
 
 from dataclasses import dataclass, field
 from typing import Any

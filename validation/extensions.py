@@ -43,7 +43,7 @@ def nuts_model(corpus: vs.Corpus, n_topics: int, fixed: Any = None) -> pm.Model:
     """The default model with log-normal priors, which NUTS takes, or with alpha and beta fixed."""
     with pm.Model(coords=corpus.coords(n_topics)) as model:
         alpha, beta = fixed or (pm.LogNormal("alpha", -2, dims="topic"), pm.LogNormal("beta", -3))
-        s = vs.Selector("s", 0.1, logit_offset=-vs.word_costs(corpus) * corpus.word_counts)
+        s = vs.Selector("s", 0.5, logit_offset=-vs.word_costs(corpus) * corpus.word_counts)
         z = vs.Labels("z", alpha, pm.Beta("tau", 1, 1), corpus.lengths)
         vs.Words("w", z, s, beta, observed=corpus)
     return model

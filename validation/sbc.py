@@ -1,4 +1,4 @@
-"""Simulation-based calibration, on the paper's 35-word setup and on three of the examples."""
+"""Simulation-based calibration, on the paper's 35-word setup and on extended models."""
 
 import argparse
 import hashlib
@@ -16,7 +16,7 @@ import pandas as pd
 import pymc as pm
 
 import vslda_ppl as vs
-from examples import hierarchical, prevalence, word_features
+from examples import hierarchical, word_features
 from vslda_ppl.cli.options import address
 
 ROOT = Path(__file__).parents[1]
@@ -50,10 +50,25 @@ def example(name: str, selection: str) -> pm.Model:
     if name == "word_features":
         # With less data, s and its complement both fit, and the intercept holds a chain to one.
         features = pd.DataFrame(rng.normal(size=(35, 2)))
-        return word_features.model(blank_corpus(100, 20, 35), 3, features)
+        return word_features.model(blank_corpus(100, 20, 35), 3, features, paper_prior=True)
     if name == "prevalence":
-        return prevalence.model(corpus, 3, pd.DataFrame({"time": rng.normal(size=20)}))
-    return hierarchical.model(corpus, 3)
+        corpus = corpus.labelled(None, {"time": rng.normal(size=20)})
+        return vs.build_model(corpus, 3, prevalence="time", word_cost=0)
+    return hierarchical.model(corpus, 3, paper_prior=True)
+
+
+def supervised(kind: str, selection: str) -> pm.Model:
+    """Supervised LDA on the small corpus. Its documents are so short that the response weighs as
+    much as their words, and some have no informative token. The last has no response.
+    """
+    with vs.build_model(blank_corpus(8, 6, 10), 3, word_cost=0, selection=selection) as model:
+        effect = pm.Normal("effect", 0, 1 if kind == "normal" else 4, dims="topic")
+        mean = vs.topic_proportions(model["z"])[:7] @ effect
+        if kind == "normal":
+            pm.Normal("y", mean, pm.LogNormal("sigma", -0.7, 0.3), observed=np.zeros(7))
+        else:
+            pm.Bernoulli("y", logit_p=mean, observed=np.zeros(7, int))
+    return model
 
 
 @dataclass(frozen=True)
@@ -68,14 +83,20 @@ class Case:
 EXAMPLES = {
     "hierarchical": {"tune": 50, "max_spacing": 30},
     "word_features": {"tune": 30, "sweeps": 150, "max_spacing": 150},
-    "prevalence": {"tune": 30, "sweeps": 20, "max_spacing": 40},
+    "prevalence": {"tune": 30, "sweeps": 40, "max_spacing": 40},
 }
+RESPONSES = ("normal", "bernoulli")
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
     "learned": Case(full_size, 1000, {"max_spacing": 50}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
-} | {name: Case(partial(example, name), 300, keywords) for name, keywords in EXAMPLES.items()}
+}
+CASES |= {name: Case(partial(example, name), 300, keywords) for name, keywords in EXAMPLES.items()}
+CASES |= {
+    kind: Case(partial(supervised, kind), 300, {"tune": 30, "sweeps": 20, "max_spacing": 20})
+    for kind in RESPONSES
+}
 
 
 def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibration:
@@ -107,7 +128,7 @@ def figures(result: vs.Calibration) -> dict[str, Any]:
 
 def _sources_digest() -> str:
     """Names the work folder, so that replicates of an older sampler are never reused."""
-    folders = ("custom_steps", "vslda_ppl/sampling", "vslda_ppl/calibration")
+    folders = ("custom_steps", "vslda_ppl/chains", "vslda_ppl/sampling", "vslda_ppl/calibration")
     paths = sorted(path for folder in folders for path in (ROOT / folder).rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
 
@@ -152,8 +173,9 @@ def main(argv: list[str]) -> int:
     arguments = parser.parse_args(argv)
     names = arguments.case or list(QUICK if arguments.quick else CASES)
     if arguments.selection == "paper":
-        if set(arguments.case or ()) & set(EXAMPLES):
-            parser.error("the examples always use the exact move")
-        names = [name for name in names if name not in EXAMPLES]
+        extended = {*EXAMPLES, *RESPONSES}
+        if set(arguments.case or ()) & extended:
+            parser.error("the extended models always use the exact move")
+        names = [name for name in names if name not in extended]
     passed = [_study(name, arguments) for name in names]
     return int(not all(passed))

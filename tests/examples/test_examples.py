@@ -6,15 +6,16 @@ import numpy as np
 import pytest
 
 import vslda_ppl as vs
-from examples import document_tau, hierarchical, prevalence, seeded, word_features
+from custom_steps.graph import read_model
+from examples import document_tau, hierarchical, word_features
 
 RUN = {"cores": 1, "tune": 80, "draws": 60, "sweeps": 10, "random_seed": 1}
 
 
-def fitted(example, chains=1):
+def fitted(example):
     data = example.generate()
-    model = example.model(data.corpus, **data.arguments)
-    fit = vs.sample(model, chains=chains, progressbar=False, verbose=False, **RUN)
+    model = example.model(data.corpus, paper_prior=True, **data.arguments)
+    fit = vs.sample(model, chains=1, progressbar=False, verbose=False, **RUN)
     assert sorted(data.order(fit)) == [0, 1, 2, 3]
     return data, fit
 
@@ -25,8 +26,12 @@ def recovers(draws, truth, largest_sd):
     return np.all(np.abs(mean - truth) < 4 * sd) and sd.mean() < largest_sd
 
 
-@pytest.mark.parametrize("example", [hierarchical, word_features, prevalence, seeded, document_tau])
-def test_a_model_takes_at_most_20_lines(example):
+@pytest.mark.parametrize("example", [hierarchical, word_features, document_tau])
+def test_a_model_is_short_and_has_the_default_word_costs(example):
+    data = example.generate()
+    models = example.model(data.corpus, **data.arguments), vs.build_model(data.corpus, 4)
+    own, default = (read_model(x).parameters(x.initial_point())["logit_offset"] for x in models)
+    assert own == pytest.approx(default)
     assert len(inspect.getsourcelines(example.model)[0]) <= 20
 
 
@@ -42,17 +47,6 @@ def test_word_features():
     data, fit = fitted(word_features)
     effect = fit.idata["posterior"]["effect"]
     assert recovers(effect, data.truth["effect"], 0.5) and not recovers(effect, 0, 0.5)
-
-
-def test_prevalence():
-    data, fit = fitted(prevalence, chains=2)
-    effect = fit.idata["posterior"]["effect"].isel(topic=data.order(fit))
-    assert recovers(effect, data.truth["effect"], 0.2) and not recovers(effect, 0, 0.2)
-
-
-def test_seeded_topics_keep_their_numbers():
-    data, fit = fitted(seeded, chains=2)
-    assert data.order(fit)[:2].tolist() == [0, 1]
 
 
 def test_document_tau():

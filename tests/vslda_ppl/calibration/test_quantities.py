@@ -1,9 +1,10 @@
 import numpy as np
 import pymc as pm
 import pytest
+from scipy import stats
 
 import vslda_ppl as vs
-from validation.sbc import blank_corpus, example, small
+from validation.sbc import blank_corpus, example, small, supervised
 from vslda_ppl.calibration.replicate import Simulator
 
 
@@ -16,11 +17,11 @@ def prior_draw(model):
 def test_no_quantity_depends_on_the_labels():
     simulator, corpus, values = prior_draw(example("prevalence", "exact"))
     order = np.array([2, 0, 1])
-    swapped = values | {name: values[name][..., order] for name in ("baseline", "effect")}
+    swapped = values | {name: values[name][..., order] for name in ("baseline", "scaled_effect")}
     swapped["z"] = np.append(0, order.argsort() + 1)[values["z"]]
     rng = np.random.default_rng(0)
     before, after = (simulator.quantities(corpus, x, rng) for x in (values, swapped))
-    assert {"sum of alpha", "effect[0, topic 1]", "tau", "beta"} <= before.keys()
+    assert {"sum of alpha", "scaled_effect[0, topic 1]", "tau", "beta"} <= before.keys()
     assert after == pytest.approx(before)
 
 
@@ -52,3 +53,13 @@ def test_the_callers_model_keeps_its_words():
     kept = model.rvs_to_values[model["w"]].get_value()
     assert np.array_equal(kept, blank_corpus(8, 6, 10).words)
     assert not np.array_equal(kept, corpus.words)
+
+
+def test_a_response_is_simulated_with_the_words_and_its_likelihood_is_ranked():
+    simulator, corpus, values = prior_draw(supervised("normal", "exact"))
+    y = simulator.model.rvs_to_values[simulator.model["y"]].get_value()
+    shares = np.array([np.bincount(z, minlength=4)[1:] for z in values["z"].reshape(8, 6)[:7]])
+    shares = shares + (shares.sum(axis=1, keepdims=True) == 0)
+    mean = shares @ values["effect"] / shares.sum(axis=1)
+    found = simulator.quantities(corpus, values, np.random.default_rng(0))["log-likelihood of y"]
+    assert y.all() and found == pytest.approx(stats.norm(mean, values["sigma"]).logpdf(y).sum())
