@@ -126,6 +126,12 @@ class VsLDAStep(BlockedStep):
             tuning.draw(self.sampler, self.iteration, self.n_tune, self.found, self.rng)
         else:
             self.sampler.draw(self.rng)
+            if self.parts.term and not np.isfinite(self.chain.log_joint()):
+                raise ValueError(
+                    "After tuning, the chain is still where a term that reads the topic counts has "
+                    "no finite value, so its draws would mean nothing. Replace a hard constraint "
+                    "by a finite penalty, or by a tiny alpha for the topics that a document lacks."
+                )
         for move in self.options.moves:
             move(self.chain, self.rng)
         self.iteration += 1

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pymc as pm
-from pymc.logprob.abstract import MeasurableOp
 from pytensor.graph.basic import Variable
+from pytensor.graph.traversal import ancestors
 
-from custom_steps.graph.expressions import current_value, made_by, random_parents, sources
+from custom_steps.graph.expressions import current_value, made_by, random_parents
 from custom_steps.graph.ops import CountsOp, LabelsOp, SelectorOp, WordsOp
 
 
@@ -75,7 +75,7 @@ class Block:
         names = [role for role, x in self.roles.items() if variable in random_parents([x])]
         for term in self.other_terms():
             inputs = [term] if term in self.model.potentials else term.owner.inputs
-            if variable in sources(inputs, (MeasurableOp, CountsOp)):
+            if variable in ancestors(inputs, blockers=[*self.model.basic_RVs, *counts_in(inputs)]):
                 names.append(repr(term.name))
         return names
 
@@ -110,6 +110,8 @@ def find_block(model: pm.Model) -> Block:
 
 def refuse_readers(block: Block) -> None:
     """Refuse a model in which s or z enters a term that the kernels leave out."""
+    if others := [rv for rv in block.model.observed_RVs if rv is not block.w]:
+        block.model.logp(others)  # PyMC refuses a CustomDist that reads what it was not given.
     for variable in (block.z, block.s) if block.selects else (block.z,):
         if readers := block.readers(variable):
             raise ValueError(
@@ -118,6 +120,11 @@ def refuse_readers(block: Block) -> None:
                 "vs.topic_counts(z). Put anything else into the priors (alpha, beta, tau or the "
                 "selector's p), or into a pm.Deterministic that feeds no log density."
             )
+
+
+def counts_in(expressions: list[Variable]) -> list[Variable]:
+    """Each use of the topic counts in the expressions."""
+    return [x for x in ancestors(expressions) if made_by(x, CountsOp)]
 
 
 def _inputs(rv: Variable) -> list[Variable]:

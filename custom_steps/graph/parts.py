@@ -8,14 +8,14 @@ import pymc as pm
 from pymc.sampling.mcmc import assign_step_methods
 from pytensor.graph.basic import Variable
 
-from custom_steps.graph.block import Block, find_block, refuse_readers
+from custom_steps.graph.block import Block, counts_in, find_block, refuse_readers
 from custom_steps.graph.caller import model_given_to
 from custom_steps.graph.expressions import made_by
 from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
 from custom_steps.graph.parameters import Parameters
 from custom_steps.graph.priors import Learned, learnable
 from custom_steps.graph.symmetry import find_symmetry
-from custom_steps.graph.term import Term, counts_in
+from custom_steps.graph.term import Term
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,15 +41,19 @@ def reads(expression: Variable, counts: Variable) -> bool:
     return counts in sources([expression], (Shape, Shape_i))
 
 
-def summands(density: Variable, counts: Variable) -> list[Variable]:
+def summands(density: Variable, counts: Variable) -> tuple[list[Variable], list[Variable]]:
     """Arrays whose elements add up to the density, less any part that is free of the counts.
 
     A check of a parameter, such as 0 <= p <= 1, becomes one more: 0 where it holds, else -inf.
+    The second list has the arrays whose shapes are taken to be fixed. They must pass
+    `trace_documents` too, which refuses one such as `counts[counts > 0]`.
     """
     conditions: list[Variable] = []
-    parts = list(_addends(_simplified(density, counts, conditions), counts))
+    density = _simplified(density, counts, conditions)
+    parts = list(_addends(density, counts))
     parts += [pt.switch(x, 0.0, -np.inf) for c in conditions for x in _conjuncts(c, counts)]
-    return parts
+    shapes = [x for x in ancestors([density, *conditions]) if made_by(x, (Shape, Shape_i))]
+    return parts, [x.owner.inputs[0] for x in shapes]
 
 
 def _simplified(output: Variable, counts: Variable, conditions: list[Variable]) -> Variable:
@@ -141,7 +145,9 @@ def trace_documents(
             if counts in arguments or any(
                 not isinstance(x, _KNOWN) for x in arguments if not x.owner
             ):
-                raise Unsupported("it takes an index or a shape from a random variable")
+                raise Unsupported(
+                    "it takes an index or a shape from the counts or a random variable"
+                )
             found = rearranged(node, given[0], values)
         else:
             raise Unsupported(f"it passes them through {op}, which is not supported")

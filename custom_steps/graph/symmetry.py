@@ -29,10 +29,9 @@ from pytensor.graph.basic import Variable
 from pytensor.graph.replace import graph_replace
 from pytensor.graph.traversal import explicit_graph_inputs
 
-from custom_steps.graph.block import Block
+from custom_steps.graph.block import Block, counts_in
 from custom_steps.graph.expressions import interpret, plain_values
 from custom_steps.graph.parameters import Parameters
-from custom_steps.graph.term import counts_in
 
 _TOPIC_AXIS = {"alpha": -1, "beta": -2}
 _SYMMETRIC_TRANSFORMS = (

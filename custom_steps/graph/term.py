@@ -16,18 +16,12 @@ from pytensor.graph.traversal import ancestors
 from pytensor.link.numba.cache import compile_numba_function_src
 from pytensor.link.numba.dispatch.basic import numba_funcify_and_cache_key
 
-from custom_steps.graph.block import Block
+from custom_steps.graph.block import Block, counts_in
 from custom_steps.graph.checks import check_covariates
 from custom_steps.graph.codegen import Program
-from custom_steps.graph.expressions import interpret, made_by
-from custom_steps.graph.ops import CountsOp
-from custom_steps.graph.separation import Unsupported, reads, summands, trace_documents
+from custom_steps.graph.expressions import interpret
+from custom_steps.graph.separation import Unsupported, summands, trace_documents
 from custom_steps.term import SIGNATURE
-
-
-def counts_in(expressions: list[Variable]) -> list[Variable]:
-    """Each use of the topic counts in the expressions."""
-    return [x for x in ancestors(expressions) if made_by(x, CountsOp)]
 
 
 class Term:
@@ -42,23 +36,23 @@ class Term:
         counts = pytensor.shared(np.ones((block.lengths.size, block.n_topics)))
         densities: Any = model.logp(terms, sum=False)
         densities = graph_replace(densities, dict.fromkeys(counts_in(densities), counts))
-        named = {x.name: y for x, y in zip(terms, densities, strict=True) if reads(y, counts)}
         point, parts = model.initial_point(random_seed=0), []
         values: dict[Variable, np.ndarray] = {counts: counts.get_value(borrow=True)}
         documents: dict[Variable, np.ndarray] = {}
-        for name, density in named.items():
+        for name, density in zip((x.name for x in terms), densities, strict=True):
+            if counts not in ancestors([density]):
+                continue
             check_covariates(repr(name), density)
             try:
-                own = summands(_stable(density), counts)
-                values |= _evaluate(list(ancestors(own)), point)
-                own = [x for x in own if values[x].size]
-                documents |= trace_documents(own, counts, values)
+                own, measured = summands(_stable(density), counts)
+                values |= _evaluate(list(ancestors(own + measured)), point)
+                documents |= trace_documents(own + measured, counts, values)
             except Unsupported as cause:
                 raise ValueError(
                     f"{name!r} must be a sum over documents, each part reading the topic counts "
                     f"of one document, but {cause}. The guide to extending lists what is possible."
                 ) from None
-            parts += own
+            parts += [x for x in own if values[x].size]
         program = Program(parts, counts, documents, values)
         self.source, self._operations = program.source, program.operations
         self._names, self._arrays = interpret([pt.as_tensor(x) for x in program.offsets])

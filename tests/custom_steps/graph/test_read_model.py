@@ -66,6 +66,10 @@ def test_recognised_priors_are_claimed(argument, role, make, a, b):
             "y": lambda: pm.Normal("y", current("x"), observed=1),
         },
         {"beta": lambda: pm.Gamma("x", 1, 1), "y": lambda: pm.Potential("y", -current("x"))},
+        {
+            "tau": lambda: pm.Beta("x", 1, 1),
+            "y": lambda: pm.Censored("y", pm.Normal.dist(current("x")), 0, 9, observed=1),
+        },
         {"tau": lambda: pm.Uniform("x", 0.2, 0.8)},
         {"tau": lambda: pm.Beta("x", 1, 1, dims="document")},
         {"p": lambda: pm.Beta("x", 1, 1), "offset": lambda: -np.ones(4)},
@@ -100,6 +104,8 @@ def test_unrelated_models_are_left_alone():
     "add",
     [
         lambda m: pm.Potential("extra", -m["s"].sum()),
+        lambda m: pm.Censored("extra", pm.Normal.dist(m["z"].sum()), 0, 9, observed=1),
+        lambda m: pm.ZeroInflatedPoisson("extra", 0.5, m["s"].sum() + 1, observed=1),
         lambda m: pm.Normal("extra", pt.eq(m["z"], 1).mean(), observed=0.3),
         lambda m: pm.Normal("extra", pm.Deterministic("size", m["s"].sum())),
     ],
@@ -107,6 +113,12 @@ def test_unrelated_models_are_left_alone():
 def test_terms_that_read_s_or_z_are_refused_by_name(add):
     with build() as model, pytest.raises(ValueError, match=r"'extra' depends on '[sz]'"):
         add(model)
+        read_model(model)
+
+
+def test_a_custom_density_that_reads_z_unannounced_is_refused():
+    with build() as model, pytest.raises(ValueError, match="Random variables detected"):
+        pm.CustomDist("y", logp=lambda y: -((y - model["z"].mean()) ** 2), observed=1.0)
         read_model(model)
 
 

@@ -104,6 +104,8 @@ def test_proportions_are_even_in_a_document_with_no_informative_token():
         (lambda x: x.counts[0, 0] * x.counts[1, 0], "several documents"),
         (lambda x: 1 / x.mean.sum(), "several documents"),
         (lambda x: x.mean[pm.Categorical("d", np.ones(D) / D)], "index"),
+        (lambda x: -5.0 * x.counts[x.counts > 0].size, "sum over documents"),
+        (lambda x: x.mean * pt.unique(x.counts.argmax(axis=1)).size, "not supported"),
         (lambda x: pt.sort(x.counts)[:, 0], "Sort"),
         (lambda x: x.mean * np.where(Y, Y, np.nan), "missing value"),
     ],
@@ -111,6 +113,12 @@ def test_proportions_are_even_in_a_document_with_no_informative_token():
 def test_what_cannot_be_compiled_is_refused_by_name(potential, message):
     with pytest.raises(ValueError, match=f"'y'.*{message}"):
         read_model(build(lambda x: pm.Potential("y", potential(x))))
+
+
+def test_a_chain_that_is_still_impossible_after_tuning_stops():
+    with vs.build_model(CORPUS, K) as model, pytest.raises(ValueError, match="finite penalty"):
+        pm.Potential("y", pt.switch(vs.topic_counts(model["z"])[:, 0] > 9, 0, -np.inf))
+        vs.sample(chains=1, cores=1, tune=2, draws=2, progressbar=False)
 
 
 def test_the_papers_move_and_a_parameter_that_reads_the_counts_are_refused():
