@@ -5,13 +5,14 @@ library never sees the user's text. It gets a translation, made of a short list 
 stand-ins for the columns' names, in which no string, attribute or other function can be written.
 """
 
+import math
 import re
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from formulaic import model_matrix
+from formulaic import Formula, model_matrix
 from formulaic.errors import FormulaicError
 from formulaic.transforms import basis_spline, stateful_transform
 
@@ -59,6 +60,7 @@ class Design:
         self._levels = [_levels(corpus, name, forced) for name, forced in self._uses]
         frame = self._frame(corpus)
         try:
+            _check_size(formula, sum(map(self._width, Formula(translation))))
             with np.errstate(all="ignore"):
                 matrix = model_matrix(translation, frame, context=_CONTEXT, na_action="ignore")
         except (FormulaicError, SyntaxError) as error:
@@ -67,11 +69,7 @@ class Design:
         self._spec = matrix.model_spec
         self._kept = matrix.columns != "Intercept"
         self.names = [self._named(name) for name in matrix.columns[self._kept]]
-        if not 0 < len(self.names) <= MAX_COLUMNS:
-            raise ValueError(
-                f"The formula {formula!r} gives {len(self.names):,} covariates, and it may give "
-                f"from 1 to {MAX_COLUMNS}."
-            )
+        _check_size(formula, len(self.names))
         values = self._finite(matrix, corpus)
         low, high = values.min(axis=0), values.max(axis=0)
         two_values = ((values == low) | (values == high)).all(axis=0)
@@ -85,6 +83,14 @@ class Design:
         with np.errstate(all="ignore"):
             matrix = self._spec.get_model_matrix(frame, context=_CONTEXT)
         return self._finite(matrix, corpus) - self._centre
+
+    def _width(self, term: Any) -> int:
+        """About how many covariates a term gives, before any memory is spent on them."""
+        text = str(term)
+        levels = [self._levels[int(i)] for i in re.findall(r"_(\d+)_", text)]
+        bases = re.findall(r"(?:df=|_, )(\d+)", text)
+        sizes = [max(len(x) - 1, 1) for x in levels if x] + [int(x) for x in bases]
+        return math.prod(sizes) if levels else 0
 
     def _frame(self, corpus: Corpus) -> pd.DataFrame:
         columns = {}
@@ -127,6 +133,14 @@ def response_values(corpus: Corpus, name: Hashable) -> tuple[np.ndarray, list[An
             f"{listing(classes) or 'nothing'}. Documents of any other class can be left blank."
         )
     return values.to_numpy(), None
+
+
+def _check_size(formula: str, n: int) -> None:
+    if not 0 < n <= MAX_COLUMNS:
+        raise ValueError(
+            f"The formula {formula!r} gives {n:,} covariates, and it may give from 1 to "
+            f"{MAX_COLUMNS}."
+        )
 
 
 def _translate(formula: str) -> tuple[str, list[tuple[str, bool]]]:

@@ -114,6 +114,15 @@ def test_a_formula_can_do_nothing_but_make_covariates(formula, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("formula", ["a * b", "a:bs(year, df=30)", "poly(year, 30):C(b)"])
+def test_too_many_covariates_are_refused_before_they_are_built(formula, monkeypatch):
+    monkeypatch.setattr("vslda_ppl.covariates.model_matrix", None)
+    levels = [f"level {i}" for i in range(40)]
+    frame = pd.DataFrame({"text": "word", "a": levels, "b": levels, "year": range(40)})
+    with pytest.raises(ValueError, match="from 1 to 500"):
+        Design(formula, vs.Corpus.from_frame(frame))
+
+
 def test_a_columns_name_is_never_evaluated(tmp_path):
     name = f"\") or open('{tmp_path / 'made'}', 'w') or (\""
     design = Design(f"bs(`{name}`, df=3)", corpus(**{name: FRAME["year"]}))
