@@ -16,7 +16,8 @@ COST = 0.6  # nats an occurrence, for a common word of average length in long do
 COMMON = 6e-4  # the share of all (document, word) pairs at which a word counts as half common
 SHORT = 50  # the median document length at which the cost is halved
 CREDIT = 2.0  # pays for the parameters that a word needs in the topics
-FLAT = 50  # how much commoner than the average word the commonest must be, to be function words
+ABSENCE = 5.0  # turns the unevenness of function words into nats
+FLAT = 0.002  # the chance that two tokens are one word, under which no word counts as very common
 
 
 def word_costs(corpus: Corpus | Any) -> pd.Series:
@@ -32,23 +33,27 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     costs = np.zeros(corpus.n_words)
     if corpus.n_tokens:
         f, share = corpus.word_counts.clip(1), corpus.document_counts / corpus.document_counts.sum()
-        letters = corpus.vocabulary.str.len().to_numpy().clip(1)
-        length = letters / (share @ letters)
-        common = share**2 / (share**2 + COMMON**2)
+        length, common = relative_lengths(corpus), share**2 / (share**2 + COMMON**2)
         median = np.median(corpus.lengths[~corpus.empty])
         costs += COST * median / (median + SHORT) * common / length**2 + absence_gain(corpus)
         costs -= CREDIT * length**2 * np.log1p(f) / f
     return pd.Series(costs, corpus.vocabulary.rename("word"), name="word_cost")
 
 
+def relative_lengths(corpus: Corpus) -> np.ndarray:
+    """l: each word's letters, over their mean in all (document, word) pairs."""
+    letters = corpus.vocabulary.str.len().to_numpy().clip(1)
+    return letters / np.average(letters, weights=corpus.document_counts)
+
+
 def absence_gain(corpus: Corpus) -> float:
     """u: what even "the" gains by being absent from some documents, as those in another language.
 
-    It is read from the commonest words, and fades to 0 where none stand out from the rest.
+    It is read from the words that are very common and short, and is near 0 where there are none.
     """
     weight = (corpus.word_counts / corpus.n_tokens) ** 2
-    flat = FLAT / np.count_nonzero(weight)
-    return float(np.log((weight.sum() + flat) / (weight @ evenness(corpus) + flat)))
+    absence = weight @ ((1 - relative_lengths(corpus)) * (1 - evenness(corpus)))
+    return max(ABSENCE * float(absence / (weight.sum() + FLAT)), 0.0)
 
 
 def evenness(corpus: Corpus) -> np.ndarray:
