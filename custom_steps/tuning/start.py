@@ -42,7 +42,7 @@ def first_labels(chain: Chain, rng: np.random.Generator) -> Array:
     favour = np.zeros((len(chain.lengths), chain.n_topics))
     favour += (alpha - np.median(alpha, axis=0)).clip(0)
     if len(beta) > 1:
-        excess = beta - np.median(beta, axis=0)
+        excess = beta - beta.min(axis=0)
         excess -= excess.min(axis=1, keepdims=True)
         for j in np.flatnonzero(excess.any(axis=1)):
             docs = chain.tokens.doc[chain.tokens.start[j] : chain.tokens.start[j + 1]]

@@ -1,10 +1,11 @@
-"""What a chain does only while tuning."""
+"""Where tuning begins."""
 
 import numpy as np
 import pytest
 
 import vslda_ppl as vs
-from custom_steps import Chain, tuning
+from custom_steps import Chain
+from custom_steps.tuning import start
 
 
 def new_chain(corpus, n_topics, logit_offset=0):
@@ -18,5 +19,14 @@ def test_the_reset_spares_a_clustered_word_unless_the_prior_is_against_it(logit_
     counts = np.ones((20, 22), int)
     counts[:, 0], counts[:, 1] = 5, np.tile([0, 8], 10)
     corpus = vs.Corpus.from_counts(counts, ["even", "clustered", *"abcdefghijklmnopqrst"])
-    suspects = tuning.suspects(new_chain(corpus, 2, logit_offset))
+    suspects = start.suspects(new_chain(corpus, 2, logit_offset))
     assert list(corpus.vocabulary[suspects & (corpus.word_counts > 20)]) == reset
+
+
+def test_documents_start_in_the_topics_that_their_alpha_or_their_keywords_name():
+    corpus = vs.Corpus.from_tokens([["dam", "x"] * 9, *[["x"] * 18] * 5])
+    chain, alpha, beta = new_chain(corpus, 4), np.ones((6, 4)), np.full((4, 2), 0.1)
+    alpha[1, 1], beta[0, 0] = 50, 5
+    chain.set_parameters(alpha=alpha, beta=beta)
+    labels = start.first_labels(chain, np.random.default_rng(0)).reshape(6, 18)
+    assert [set(labels[0]), set(labels[1]), set(labels[2:].ravel())] == [{1}, {2}, {3, 4}]
