@@ -31,6 +31,7 @@ LAYOUTS = {
     "margins": [["", *row, ""] for row in [HEADER, *ROWS]],
     "repeated header": [HEADER, *ROWS[:2], HEADER, *ROWS[2:]],
     "units": [HEADER, ["", "(words)", "AD"], *ROWS],
+    "no units": [HEADER, ["", "", "-"], *ROWS],
     "totals": [HEADER, *ROWS[:2], ["Subtotal", "", 3999], *ROWS[2:], ["TOTAL:", "", "8,002"]],
     "bare totals": [HEADER, *ROWS, ["", "", 8002]],
     "totals as text": [
@@ -178,6 +179,39 @@ def test_answers_that_only_look_like_totals_or_units_are_kept(read):
     with pytest.warns(UserWarning, match="'unknown' in line 2.*--skip-rows"):
         corpus = read("a.csv", "text,age\nFine,unknown\nTotal,30\n,41\nAverage,52\n")
     assert documents(corpus) == [["fine"], ["total"], [], ["average"]]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "n_rows"),
+    [
+        ("Review text,Star rating,Year", "{text},{n},2020", 3),
+        ("Customer feedback,Sales region", "{text},{word}", 3),
+        ("Ticket number,What happened", "T-{n},{text}", 3),
+        ("Email address,Your message", "{word}@example.org,{text}", 3),
+        ("Timestamp,What did you think of us?", "2024/01/02 {n}:00 PM,{text}", 3),
+        ("Kunde;Freie Antwort", "{word};{text}", 20),
+        ("Kommentar;Preis", "{text};{n},5", 3),
+        ("Comment,Tags", "{text},food;{word}", 3),
+    ],
+)
+def test_ordinary_exports_need_no_option(read, header, row, n_rows):
+    words = [letter * 3 for letter in "abcdefghijklmnopqrst"[:n_rows]]
+    rows = [row.format(text=f"The tea was {w}", word=w, n=n) for n, w in enumerate(words)]
+    corpus = read("a.csv", "\n".join([header, *rows]))
+    assert documents(corpus) == [["the", "tea", "was", word] for word in words]
+
+
+@pytest.mark.parametrize(
+    ("last", "kept"), [(",,4", True), ("Average,,3", True), ("Eve,,7.5", True), (",,7.5", False)]
+)
+def test_an_unlabelled_last_row_is_a_total_only_if_it_adds_up(read, last, kept):
+    corpus = read("a.csv", f"name,text,n\nAl,Tea,1\nBo,Bed,2.5\nCy,Bus,4\n{last}\n")
+    assert len(corpus) == 3 + kept
+    assert corpus.notes == (() if kept else ("skipped as totals or headers (1): 'line 5'",))
+
+
+def test_words_above_numbers_are_a_document_if_another_cell_recurs(read):
+    assert len(read("a.csv", "text,age,pay,area\nTea,unknown,refused,N\nBed,30,100,N\n")) == 2
 
 
 def test_a_second_header_must_be_named(read):

@@ -43,15 +43,15 @@ def _lines(source: Source) -> Iterator[str]:
     return chain(["\n" if first.lower().startswith("sep=") and len(first) <= 6 else first], lines)
 
 
-def _fit(lines: list[str], separator: str, source: Source) -> tuple[bool, bool, float, int]:
-    """Rank a way of splitting: it finds the text column, several columns, rows of equal length."""
+def _fit(lines: list[str], separator: str, source: Source) -> tuple[float, ...]:
+    """Rank a separator: it finds the text column, several columns, equal rows, few titles."""
     rows = unskipped(_rows(lines, separator, source.quote or '"', strict=False), source)
     head = [cells for _, cells in rows if width(cells)][:200] or [[]]
-    head = head[find_header(head, source) :]
-    sizes = list(map(len, head))
+    start = find_header(head, source)
+    sizes = list(map(len, head[start:]))
     several = sizes[0] > 1 and 2 * sum(size > 1 for size in sizes) > len(sizes)
-    named = source.header and position(head[0], source.text_name) is not None
-    return named, several, sizes.count(sizes[0]) / len(sizes), sizes[0]
+    named = source.header and position(head[start], source.text_name) is not None
+    return named, several, sizes.count(sizes[0]) / len(sizes), -start, sizes[0]
 
 
 def _rows(lines: Iterable[str], separator: str, quote: str, strict: bool = True) -> Iterator[Row]:

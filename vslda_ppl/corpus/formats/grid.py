@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice, pairwise
@@ -11,15 +11,16 @@ from itertools import chain, islice, pairwise
 from vslda_ppl.corpus.columns import SAMPLE_ROWS, TEXT_OPTION, canonical, is_prose, listing
 from vslda_ppl.corpus.container import Corpus
 from vslda_ppl.corpus.formats import records
-from vslda_ppl.corpus.formats.records import from_records, is_number
+from vslda_ppl.corpus.formats.records import from_records, is_number, typed_column
 from vslda_ppl.corpus.formats.source import Source
 
 SKIP_OPTION = "skip_rows= (--skip-rows)"
-MAX_TITLE_ROWS = 30
+MAX_TITLES = 30
 Row = tuple[str, list[str]]
 """A place in the file for messages, such as "line 3", and the cells there."""
 
-_HEADING = re.compile(r"\b(id|text|label|name|title|body|review|comment|answer|response)s?\b")
+_HEADING = r"\b(id|text|label|name|title|body|review|comment|answer|response|feedback|abstract)s?\b"
+_CODE = re.compile(r"\S*[\d@/]")  # numbers, dates, prices, ids and addresses start so
 _SURVEY_HEADING = re.compile(r"\{.ImportId.:.*|Open-Ended Response")  # Qualtrics, SurveyMonkey
 _TOTAL = re.compile(r"(grand |sub-? ?)?(total[se]?|totaal|gesamt|summe|sum):?")
 
@@ -48,7 +49,7 @@ def find_header(head: list[list[str]], source: Source) -> int:
     usual = max(widths, key=lambda each: (widths[each], each), default=0)
     first = next((i for i, cells in enumerate(head) if width(cells) >= usual), 0)
     for name in (source.text_name, source.id_column or "id"):
-        for i, cells in enumerate(head[:MAX_TITLE_ROWS]):
+        for i, cells in enumerate(head[:MAX_TITLES]):
             if (j := position(cells, name)) is not None:
                 # Among single words, "text" or "ID" is a value: a kind of post, or Idaho.
                 below = [bool(re.search(r"[\d\s]", cell)) for cell in _column(head[i + 1 :], j)]
@@ -62,10 +63,15 @@ def _column(grid: list[list[str]], j: int) -> list[str]:
     return [cell for cell in cells if cell.lower() not in records.MISSING]
 
 
-def _over_numbers(grid: list[list[str]]) -> list[int]:
-    """Return the columns in which the first row has a word and the others only numbers."""
-    words = [j for j in range(len(grid[0])) if _column(grid[:1], j) and not is_number(grid[0][j])]
-    return [j for j in words if (below := _column(grid[1:], j)) and all(map(is_number, below))]
+def _words_over(grid: list[list[str]], kind: Callable) -> list[int]:
+    """Return the columns in which every cell but the first is of a kind."""
+    words = [j for j in range(len(grid[0])) if _column(grid[:1], j) and not kind(grid[0][j])]
+    return [j for j in words if (below := _column(grid[1:], j)) and all(map(kind, below))]
+
+
+def _values(grid: list[list[str]]) -> list[str]:
+    """Return the first row's cells that are data: numbers, and those that recur below."""
+    return [c for j, c in enumerate(grid[0]) if is_number(c) or c in _column(grid[1:], j)]
 
 
 def from_grid(source: Source, rows: Iterable[Row], decimal_comma: bool = False) -> Corpus:
@@ -86,7 +92,7 @@ def from_grid(source: Source, rows: Iterable[Row], decimal_comma: bool = False) 
         source.notes.append(f"skipped as titles or units: {listing(skipped)}")
     texts, _ = records.chosen(source, names, [dict(enumerate(cells)) for cells in grid[start:]])
     body = _records(source, chain(head[start:], rows), header, texts)
-    corpus = from_records(source, names, body, partial(records.typed_column, comma=decimal_comma))
+    corpus = from_records(source, names, body, partial(typed_column, comma=decimal_comma))
     unnamed = {name for name, cell in zip(names, header, strict=True) if not cell.strip()}
     margins = [name for name, c in corpus.metadata.items() if name in unnamed and c.isna().all()]
     return replace(corpus, metadata=corpus.metadata.drop(columns=margins))
@@ -111,11 +117,10 @@ def _check_header(place: str, header: list[str], body: list[list[str]], source: 
         return
     grid = [header, *(cells for cells in body if cells != header)]
     below = [_column(grid[1:], j) for j in range(len(header))]
-    odd = [c for c, cells in zip(header, below, strict=True) if is_number(c) or c in cells]
-    if not odd and not _over_numbers(grid):
+    if not (odd := _values(grid)) and not _words_over(grid, _CODE.match):
         odd = [cell for cell in header if is_prose([cell])]
-        named = _HEADING.search(canonical(" ".join(header)))
-        if not named and len(header) > 1 and all(len(set(c)) == len(c) for c in below):
+        named = re.search(_HEADING, canonical(" ".join(header)))
+        if not named and len(header) > 1 and all(map(_could_lead, header, below)):
             odd += [cell for cell in header if " " in cell.strip()]
     if odd:
         raise ValueError(
@@ -125,14 +130,20 @@ def _check_header(place: str, header: list[str], body: list[list[str]], source: 
         )
 
 
+def _could_lead(cell: str, below: list[str]) -> bool:
+    """Tell whether a column has no repeats, and one in 20 of its cells is as short as the first."""
+    as_short = sum(len(other.split()) <= len(cell.split()) for other in below)
+    return len(set(below)) == len(below) < 20 * (as_short + 1)
+
+
 def _n_subheads(body: list[Row]) -> int:
     """Count the rows under the header that describe the columns."""
     grid = [cells for _, cells in body] or [[]]
     for number in (2, 1):
         if any(map(_SURVEY_HEADING.fullmatch, chain(*grid[number - 1 : number]))):
             return number
-    words = _over_numbers(grid)
-    if not words or any(map(is_number, grid[0])):
+    words = _words_over(grid, is_number)
+    if not (words or set(grid[0]) == {"", "-"}) or _values(grid):  # "-" is the unit of a ratio
         return 0
     if all(re.fullmatch(r"\W*|[(\[].*[)\]]", c) for j, c in enumerate(grid[0]) if j not in words):
         return 1
@@ -150,7 +161,8 @@ def _records(
     source: Source, rows: Iterable[Row], header: list[str], texts: list[int]
 ) -> Iterator[records.Record]:
     """Yield the rows that are documents."""
-    skipped: Counter[str] = Counter()
+    skipped = []
+    above: list[list[str]] = []
     for (place, cells), (following, _) in pairwise(chain(rows, [("", [])])):
         if len(cells) > len(header) and width(cells) > len(header):
             raise ValueError(
@@ -158,22 +170,22 @@ def _records(
                 "every column a name; in a CSV file, put quotes around any text that holds the "
                 "separator, or set separator= (--separator) and quote= (--quote)."
             )
-        if cells == header and width(header) > 1:
-            skipped["repeated headers"] += 1
-        elif _is_total(cells, header, texts, last=not following):
-            skipped["rows of totals"] += 1
+        if (cells == header and width(header) > 1) or _is_total(cells, above, texts, not following):
+            skipped.append(place)
         else:
+            above.append([cell if len(cell) < 25 else "" for cell in cells])  # not the texts
             yield dict(enumerate(cells))
-    source.notes.extend(f"{kind} skipped: {number:,}" for kind, number in skipped.items())
+    if skipped:
+        source.notes.append(f"skipped as totals or headers ({len(skipped):,}): {listing(skipped)}")
 
 
-def _is_total(cells: list[str], header: list[str], texts: list[int], last: bool) -> bool:
-    """Tell whether a row is "Total" and numbers. The last may have that as its text, or no name."""
-    has_text = any([cells[j].strip() for j in texts if j < len(cells)])
-    if has_text and not last:
+def _is_total(cells: list[str], above: list[list[str]], texts: list[int], last: bool) -> bool:
+    """Tell whether a row is "Total" and numbers, or is last and only sums of 3 numbers or more."""
+    if not last and any([cells[j].strip() for j in texts if j < len(cells)]):
         return False
     label, *rest = [cell.strip().lower() for cell in cells if cell.strip()] or [""]
-    unnamed = header[0] and 0 not in texts and not cells[0] and is_number(label)
-    if last and not has_text and (unnamed or label in ("average", "mean")):
-        return all(map(is_number, rest))
+    if last and is_number(label):
+        sums = (typed_column([*_column(above, j), c]) for j, c in enumerate(cells) if c.strip())
+        numbers = ([] if each.dtype == object else each.tolist() for each in sums)
+        return all(sum(map(bool, n)) > 3 and abs(sum(n[:-1]) - n[-1]) < 1e-6 for n in numbers)
     return bool(_TOTAL.fullmatch(label) and rest) and all(re.search(r"\d", c) for c in rest)

@@ -59,10 +59,6 @@ def exact_column(cells: list[Any]) -> pd.Series:
     return pd.Series(cells, dtype=object if large and None in cells else None)
 
 
-def _is_amount(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(re.fullmatch(r"\W?\d[\d.,]*\s?\W?", cell))
-
-
 def is_number(cell: str) -> bool:
     """Tell whether a cell looks like a number, a date or a time."""
     return bool(re.fullmatch(r"\s*[-+]?\d[\d.,:/ TZ+-]*", cell))
@@ -91,8 +87,9 @@ def from_records(
     labels = range(1, corpus.n_texts + 1) if ids is None else others.pop(ids, None)
     metadata = pd.DataFrame({i: typed(column) for i, column in others.items()})
     metadata.columns = pd.Index([names[i] for i in others], dtype=object)
-    sample = metadata.head(columns.SAMPLE_ROWS).items()
-    if odd := [name for name, cells in sample if 2 * sum(map(_is_amount, cells)) > len(cells)]:
+    sample = metadata.head(columns.SAMPLE_ROWS)
+    amounts = sample.map(lambda c: type(c) is str and bool(re.fullmatch(r"\W?\d[\d.,]*\s?\W?", c)))
+    if odd := [name for name, column in amounts.items() if column.mean() > 0.5]:
         source.notes.append(f"kept as text, not being plain numbers: {columns.listing(odd)}")
     return corpus.labelled(labels, metadata)
 

@@ -14,14 +14,7 @@ from zlib import error as ZlibError
 from vslda_ppl.corpus.archives import check_zip, open_bytes
 from vslda_ppl.corpus.columns import as_label, listing
 from vslda_ppl.corpus.container import Corpus
-from vslda_ppl.corpus.formats.grid import (
-    MAX_TITLE_ROWS,
-    Row,
-    from_grid,
-    position,
-    unskipped,
-    width,
-)
+from vslda_ppl.corpus.formats.grid import MAX_TITLES, Row, from_grid, position, unskipped, width
 from vslda_ppl.corpus.formats.source import FORMAT_OPTION, Source
 
 SHEET_OPTION = "sheet= (--sheet)"
@@ -63,7 +56,7 @@ def _choose_sheet(book: Any, source: Source) -> str:
 
 def _head(sheet: Any) -> list[str]:
     rows = ([_shown(cell) for cell in row] for row in _cells(sheet))
-    return [cell for row in islice(filter(width, rows), MAX_TITLE_ROWS) for cell in row]
+    return [cell for row in islice(filter(width, rows), MAX_TITLES) for cell in row]
 
 
 def _cells(sheet: Any) -> Iterator[Any]:
