@@ -31,7 +31,7 @@ class Store:
         """Give the folder to the work that has these settings, unless it belongs to other work."""
         for file in [*self.files(), self.path / self.manifest] if overwrite else ():
             file.unlink(missing_ok=True)
-        asked, saved = json.loads(json.dumps(settings, default=_describe)), self.settings()
+        asked, saved = json.loads(json.dumps(settings, default=for_json)), self.settings()
         if saved and (other := self.differences(saved, asked)):
             raise FileExistsError(
                 f"{self.path} holds work that differs in: {', '.join(other)}. Continue it with "
@@ -81,7 +81,7 @@ class Store:
                 np.savez(temporary, allow_pickle=False, **content)
 
 
-def _describe(value: Any) -> Any:
+def for_json(value: Any) -> Any:
     """A NumPy value as JSON, and a function by its name."""
     if hasattr(value, "tolist"):
         return value.tolist()

@@ -31,7 +31,7 @@ from vslda_ppl.sampling.advancing import complete
 from vslda_ppl.sampling.assembly import assemble
 from vslda_ppl.sampling.checkpoint import EARLIER, Checkpoint
 from vslda_ppl.sampling.length import run_length
-from vslda_ppl.store import Store
+from vslda_ppl.store import Store, for_json
 
 
 class Origin(NamedTuple):
@@ -157,7 +157,7 @@ def sample(
     del runner, methods
     timing = {"sampling_time": time.monotonic() - started, "tuning_steps": length["tune"]}
     idata = assemble(states, model, corpus, parts, **timing)
-    idata.attrs["settings"] = json.dumps(settings)
+    idata.attrs["settings"] = json.dumps(settings, default=for_json)
     result = Fit(renumber(idata, model, parts, like=earlier))
     if verbose:
         print(result.diagnose())
