@@ -54,7 +54,6 @@ class ModelParts:
     z_name: str
     z_dtype: str
     s_name: str | None
-    w_name: str
     forced: np.ndarray
     selection: str
     learned: dict[str, Learned]
@@ -110,7 +109,6 @@ def read_model(model: pm.Model, claimed: Collection[str] | None = None) -> Model
         z_name=str(block.z.name),
         z_dtype=block.z.type.dtype,
         s_name=block.s.name if block.selects else None,
-        w_name=str(block.w.name),
         forced=block.forced,
         selection=selection,
         learned=learned,

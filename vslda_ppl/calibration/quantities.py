@@ -77,13 +77,14 @@ class Quantities:
 
     def __init__(self, model: pm.Model, parts: ModelParts, own: Mapping[str, Quantity]) -> None:
         self.parts, self.own = parts, own
-        roles = find_block(model).roles
+        block = find_block(model)
+        roles = block.roles
         self.direct = {r: str(x.name) for r, x in roles.items() if x in model.free_RVs}
         self.computed = sorted(parts.varying - self.direct.keys())
         self.inputs, self.compute = function_of_draws(model, [roles[r] for r in self.computed])
         self.responses = {}
         for rv in model.observed_RVs:
-            if rv.name != parts.w_name:
+            if rv is not block.w:
                 density = pm.logp(rv, model.rvs_to_values[rv], warn_rvs=False)
                 self.responses[rv.name] = function_of_draws(model, [density.sum()])
         self.dims = {

@@ -67,8 +67,7 @@ class Replicator:
 
     def __init__(self, model: pm.Model, own: Mapping[str, Quantity], plan: Plan) -> None:
         self.simulator, self.plan = Simulator(model, own), plan
-        with self.simulator.model as model:
-            self.steps = model_steps(model, (), plan.sampler.get("nuts"))[:-1]
+        self.steps = model_steps(self.simulator.model, (), plan.sampler.get("nuts"))[:-1]
         self.fresh = [step.sampling_state for step in self.steps]
 
     def __call__(self, number: int) -> Outcome:
@@ -128,19 +127,19 @@ class Replicator:
             keywords |= {} if self.steps else {"tune": math.ceil(SETTLING / spacing)}
         for step, state in zip(self.steps, self.fresh, strict=True):
             step.sampling_state = state
-        with self.simulator.model:
-            fit = sample(
-                chains=1,
-                cores=1,
-                draws=draws * stride,
-                sweeps=spacing // stride,
-                random_seed=rng,
-                step=self.steps,
-                keep_z=True,
-                progressbar=False,
-                verbose=False,
-                **keywords,
-            )
+        fit = sample(
+            self.simulator.model,
+            chains=1,
+            cores=1,
+            draws=draws * stride,
+            sweeps=spacing // stride,
+            random_seed=rng,
+            step=self.steps,
+            keep_z=True,
+            progressbar=False,
+            verbose=False,
+            **keywords,
+        )
         parts, posterior = self.simulator.parts, fit.idata["posterior"].variables
         stored = {parts.s_name: "s", parts.z_name: "z"}
         arrays = {x: posterior[stored.get(x, x)].values[0] for x in self.simulator.names}

@@ -123,9 +123,3 @@ class Calibration:
     @cached_property
     def _test(self) -> Uniformity:
         return Uniformity(len(self.runs), self.draws)
-
-
-def check_false_alarm(rate: Any) -> None:
-    """Refuse a rate that is no probability, or that is too small to compute with."""
-    if not isinstance(rate, float) or not 1e-6 <= rate < 1:
-        raise ValueError(f"false_alarm must be at least 1e-6 and under 1, not {rate!r}.")

@@ -18,7 +18,7 @@ from custom_steps.options import Options, check_count
 from vslda_ppl import workers
 from vslda_ppl.calibration.quantities import Quantity
 from vslda_ppl.calibration.replicate import Outcome, Plan, Replicator, Simulator
-from vslda_ppl.calibration.result import Calibration, check_false_alarm
+from vslda_ppl.calibration.result import Calibration
 from vslda_ppl.cluster import Cluster
 from vslda_ppl.progress import progress_bar
 from vslda_ppl.sampling.running import seed_of
@@ -93,7 +93,8 @@ def calibrate(
     own, folder = dict(quantities or {}), None if checkpoint is None else Journal(Path(checkpoint))
     check_count("replicates", replicates)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
-    check_false_alarm(false_alarm)
+    if not isinstance(false_alarm, float) or not 1e-6 <= false_alarm < 1:
+        raise ValueError(f"false_alarm must be at least 1e-6 and under 1, not {false_alarm!r}.")
     plan = Plan(seed_of(random_seed, folder), draws, tune, sweeps, max_spacing, sampler)
     _check(plan)
     settings = {"model or quantities": _fingerprint(_build(source), own), **vars(plan)}

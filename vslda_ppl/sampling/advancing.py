@@ -3,7 +3,6 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 from rich.progress import TextColumn
@@ -11,6 +10,7 @@ from rich.progress import TextColumn
 from vslda_ppl import workers
 from vslda_ppl.chains import Runner, State
 from vslda_ppl.progress import progress_bar
+from vslda_ppl.sampling.checkpoint import Checkpoint
 
 CHECKPOINT_COST = 0.05  # the largest share of a chain's time that its checkpoints may take
 
@@ -18,7 +18,7 @@ CHECKPOINT_COST = 0.05  # the largest share of a chain's time that its checkpoin
 def complete(
     states: list[State],
     runner: Runner,
-    save: Callable[[State], None] | None,
+    folder: Checkpoint | None,
     seconds: float,
     progressbar: bool,
     **where: Any,
@@ -28,7 +28,7 @@ def complete(
     A chain that must be saved, or whose worker is remote, comes back about this many seconds apart.
     """
     total = runner.tune + runner.draws
-    seconds = seconds if save or where["cluster"] is not None else math.inf
+    seconds = seconds if folder or where["cluster"] is not None else math.inf
     tasks = deque((state, seconds) for state in states if state.iterations < total)
     bar = progress_bar(progressbar, TextColumn("{task.fields[status]}"))
     rows = [
@@ -49,8 +49,8 @@ def complete(
     with workers.running(lambda: advance, tasks, listen=show, **where) as results, bar:
         for state in results:
             states[state.chain], started = state, time.monotonic()
-            if save:
-                save(state)
+            if folder:
+                folder.save(state)
             bar.update(rows[state.chain], completed=state.iterations)
             if state.iterations < total:
                 spaced = (time.monotonic() - started) / CHECKPOINT_COST

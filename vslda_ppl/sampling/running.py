@@ -151,9 +151,7 @@ def sample(
         folder.take_up(states, runner, corpus)
 
     started, where = time.monotonic(), {"cores": cores, "cluster": cluster, "mp_ctx": mp_ctx}
-    complete(
-        states, runner, folder.save if folder else None, checkpoint_seconds, progressbar, **where
-    )
+    complete(states, runner, folder, checkpoint_seconds, progressbar, **where)
     del runner, methods
     timing = {"sampling_time": time.monotonic() - started, "tuning_steps": length["tune"]}
     idata = assemble(states, model, corpus, parts, **timing)
