@@ -34,6 +34,8 @@ class _Collapsed(Op):
 class CollapsedDensity(_Collapsed):
     """From integer inputs and then two parameters: the log density and its two gradients."""
 
+    default_output = 0
+
     def make_node(self, *inputs: Any) -> Apply:
         *integers, first, second = map(pt.as_tensor_variable, inputs)
         first = pt.atleast_Nd(first, n=1 if self.name == "selector_density" else 2)
@@ -64,11 +66,6 @@ class DocumentCounts(_Collapsed, CountsOp):
 
     def infer_shape(self, node: Apply, shapes: Sequence[Any]) -> list[Any]:
         return [(shapes[1][0], node.inputs[2])]
-
-
-def log_density(name: str, *inputs: Any) -> Variable:
-    """The value of one of the densities."""
-    return CollapsedDensity(name).make_node(*inputs).outputs[0]
 
 
 def _evaluate(name: str, inputs: Sequence[np.ndarray]) -> tuple[np.ndarray, ...]:

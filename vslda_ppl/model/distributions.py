@@ -201,9 +201,7 @@ def topic_counts(z: TensorVariable) -> TensorVariable:
     if not isinstance(z, Variable) or not made_by(z, LabelsRV):
         raise ValueError("The topic counts are those of a vs.Labels variable, given as it is.")
     lengths, n_topics = z.owner.op.dist_params(z.owner)[2:]
-    return pt.as_tensor(
-        DocumentCounts("document_counts").make_node(z, lengths, n_topics).outputs[0]
-    )
+    return pt.as_tensor(DocumentCounts("document_counts")(z, lengths, n_topics))
 
 
 def topic_proportions(z: TensorVariable) -> TensorVariable:

@@ -18,7 +18,7 @@ from custom_steps.graph.block import Block
 from custom_steps.graph.caller import inside, model_given_to
 from custom_steps.graph.expressions import current_value, made_by
 from custom_steps.graph.ops import LabelsOp, SelectorOp, WordsOp
-from vslda_ppl.model.density_op import log_density
+from vslda_ppl.model.density_op import CollapsedDensity
 from vslda_ppl.model.generative import draw_labels, draw_selector, draw_words
 
 
@@ -89,18 +89,18 @@ def make_variable(kind: type, inputs: Sequence[Any], **properties: Any) -> Any:
 @_logprob.register(SelectorRV)
 def _selector_logp(op: SelectorRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
     lam, logit_offset, forced = inputs
-    return log_density("selector_density", *values, forced, lam, logit_offset)
+    return CollapsedDensity("selector_density")(*values, forced, lam, logit_offset)
 
 
 @_logprob.register(LabelsRV)
 def _labels_logp(op: LabelsRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
     alpha, tau, lengths, n_topics = inputs
-    return log_density("labels_density", *values, lengths, n_topics, alpha, tau)
+    return CollapsedDensity("labels_density")(*values, lengths, n_topics, alpha, tau)
 
 
 @_logprob.register(WordsRV)
 def _words_logp(op: WordsRV, values: Any, rng: Any, size: Any, *inputs: Any, **_: Any) -> Any:
-    return log_density("words_density", *values, *inputs)
+    return CollapsedDensity("words_density")(*values, *inputs)
 
 
 @_support_point.register(SelectorRV)
