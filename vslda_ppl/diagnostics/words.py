@@ -20,18 +20,14 @@ def word_table(fit: Tables) -> pd.DataFrame:
     attempts, flips = estimates["attempts"].values, estimates["flips"].values
     inclusion = fit.idata["posterior"].dataset["s"].values.mean(axis=1)
     low, high = inclusion.min(axis=0), inclusion.max(axis=0)
-    in_order_of_precedence = {
+    by_precedence = {
         "forced": estimates["forced"].values >= 0,
         "stuck apart": high - low > STUCK_GAP,
         "mixing": ((low < 1) & (high > 0)) | flips.any(axis=0),
         "never tried": (attempts == 0).any(axis=0),
     }
-    codes = np.select(
-        list(in_order_of_precedence.values()),
-        [STATUSES.index(status) for status in in_order_of_precedence],
-        STATUSES.index("constant"),
-    )
-    status = pd.Categorical.from_codes(codes, STATUSES)
+    first = np.select(list(by_precedence.values()), list(by_precedence), "constant")
+    status = pd.Categorical(first, STATUSES)
     columns = {
         "status": status,
         "agreed": ((low >= 0.5) | (high < 0.5)) & (status != "never tried"),
