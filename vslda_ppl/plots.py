@@ -17,8 +17,6 @@ from vslda_ppl.results.intervals import INTERVAL
 from vslda_ppl.results.matching import SAME_TOPIC
 from vslda_ppl.results.prevalence import prevalence
 
-__all__ = ["plot_inclusion", "plot_prevalence", "plot_stability", "plot_top_words", "plot_traces"]
-
 _BLUE, _ORANGE, _RED, _GREY, _BLACK = "#0072b2", "#e69f00", "#d55e00", "#999999", "#222222"
 _STATUS_STYLES = {
     "constant": (_BLUE, "o"),

@@ -189,15 +189,8 @@ def draw_restricted(
 
 def _score(draw: _Draw, particles: int, rng: np.random.Generator) -> np.ndarray:
     topics, background = draw.word_concentrations()
-    phi, psi = (
-        draw_restricted(rng, topics, draw.s == 1),
-        draw_restricted(rng, background, draw.s == 0),
-    )
+    phi = draw_restricted(rng, topics, draw.s == 1)
+    psi = draw_restricted(rng, background, draw.s == 0)
     offsets = np.concatenate([[0], np.cumsum(draw.lengths)])
-    options: dict[str, Any] = {
-        "background": psi,
-        "tau": draw.tau,
-        "particles": particles,
-        "random_seed": rng,
-    }
-    return log_likelihoods(draw.words, offsets, phi, draw.alpha, **options)
+    options: dict[str, Any] = {"tau": draw.tau, "particles": particles, "random_seed": rng}
+    return log_likelihoods(draw.words, offsets, phi, draw.alpha, background=psi, **options)

@@ -12,6 +12,13 @@ LEAST_COVERAGE = 0.5
 """Informative words are too few if a smaller share of the documents than this has one."""
 
 _MOST_NAMES = 20
+_STANDINGS = {
+    "provisional": "Provisional",
+    "reliable": "Reliable",
+    "most": "Found by most chains",
+    "few": "Found by at most half, and not to be relied on",
+    "copy": "Nearly copies of other topics",
+}
 _MODELS = {
     "exact": "a vsLDA topic model (Kim, Chung and Oh, 2012)",
     "paper": "a vsLDA topic model (Kim, Chung and Oh, 2012), by its approximate printed sampler,",
@@ -44,25 +51,23 @@ def opening(verdict: Findings) -> str:
     return said
 
 
+def standings(verdict: Findings) -> pd.Series:
+    """Class each topic as "reliable", "most", "few", "copy", "provisional" or "empty"."""
+    table = verdict.topics
+    standing = (table["chains"] > verdict.n_chains / 2).map({True: "most", False: "few"})
+    standing[table["reliable"]] = "reliable"
+    standing[~table["distinct"]] = "copy"
+    if verdict.n_chains == 1 or verdict.too_short:
+        standing[:] = "provisional"
+    return standing.mask(table["empty"], "empty")
+
+
 def topics(verdict: Findings) -> list[str]:
     """Name the topics, in order of how far they can be relied on."""
     if verdict.no_topics:
         return []
-    table = verdict.topics
-    if verdict.n_chains == 1 or verdict.too_short:
-        groups = {"Provisional": ~table["empty"]}
-    else:
-        unstable = table["distinct"] & ~table["reliable"]
-        most = table["chains"] > verdict.n_chains / 2
-        groups = {
-            "Reliable": table["reliable"],
-            "Found by most chains": unstable & most,
-            "Found by at most half, and not to be relied on": unstable & ~most,
-            "Nearly copies of other topics": ~table["distinct"] & ~table["empty"],
-        }
-    said = [
-        f"{text}: {_named(table['name'][rows])}." for text, rows in groups.items() if rows.any()
-    ]
+    names = dict(list(verdict.topics["name"].groupby(standings(verdict))))
+    said = [f"{text}: {_named(names[key])}." for key, text in _STANDINGS.items() if key in names]
     return [*said, f"Empty: {runs(verdict.empty_topics)}."] if verdict.empty_topics else said
 
 

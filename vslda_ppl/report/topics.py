@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vslda_ppl.corpus import Corpus
+from vslda_ppl.diagnostics.answer import standings
 from vslda_ppl.fitted import Fit
 
 _WORDS, _DOCUMENTS, _CANDIDATES = 10, 3, 50
@@ -49,7 +50,7 @@ def describe_topics(fit: Fit) -> dict[int, Topic]:
     words: dict[int, list[tuple[str, float]]] = {number: [] for number in fit.shares.index}
     for row in fit.top_words(_WORDS).itertuples():
         words[row.topic].append((row.word, row.probability))
-    tokens, standings = fit.informative_tokens, _standings(fit)
+    tokens, standing = fit.informative_tokens, standings(fit.diagnose())
     weight = tokens / (tokens + _SHORT) * (fit.corpus.lengths > 0)  # A copy has no tokens.
     cut = fit.corpus.passage_words is not None
     return {
@@ -60,24 +61,13 @@ def describe_topics(fit: Fit) -> dict[int, Topic]:
             row["lower"],
             row["upper"],
             row["chains"],
-            standings[k],
+            standing[k],
             words[k],
             _typical(fit.corpus, fit.documents[k].to_numpy(), weight) if row["share"] else [],
             list(fit.texts[k].nlargest(_DOCUMENTS).items()) if cut and row["share"] else [],
         )
         for k, row in fit.summary().iterrows()
     }
-
-
-def _standings(fit: Fit) -> dict[int, str]:
-    verdict = fit.diagnose()
-    if verdict.too_short or fit.n_chains == 1:
-        standings = dict.fromkeys(fit.shares.index, "provisional")
-    else:
-        standings = {k: "most" if most else "few" for k, most in (fit.found.mean() > 0.5).items()}
-        standings |= dict.fromkeys(verdict.trusted_topics, "reliable")
-        standings |= dict.fromkeys(fit.shares.index[~fit.distinct], "copy")
-    return standings | dict.fromkeys(verdict.empty_topics, "empty")
 
 
 def _typical(corpus: Corpus, proportions: np.ndarray, weight: np.ndarray) -> list[Document]:
