@@ -184,8 +184,8 @@ def _is_total(cells: list[str], above: list[list[str]], texts: list[int], last: 
     if not last and any([cells[j].strip() for j in texts if j < len(cells)]):
         return False
     label, *rest = [cell.strip().lower() for cell in cells if cell.strip()] or [""]
-    if last and is_number(label):
-        sums = (typed_column([*_column(above, j), c]) for j, c in enumerate(cells) if c.strip())
-        numbers = ([] if each.dtype == object else each.tolist() for each in sums)
-        return all(sum(map(bool, n)) > 3 and abs(sum(n[:-1]) - n[-1]) < 1e-6 for n in numbers)
+    if last and all(map(is_number, [label, *rest])):
+        sums = [typed_column([*_column(above, j), c]) for j, c in enumerate(cells) if c.strip()]
+        numeric = all(each.dtype != object and (each != 0).sum() > 3 for each in sums)
+        return numeric and all(abs(each.sum() - 2 * each.iloc[-1]) < 1e-6 for each in sums)
     return bool(_TOTAL.fullmatch(label) and rest) and all(re.search(r"\d", c) for c in rest)
