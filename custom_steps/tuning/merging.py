@@ -39,14 +39,12 @@ def log_losses(chain: Chain, pairs: list[tuple[int, int]], add_alphas: bool) -> 
     )
     B, only = topic_totals(counts.s, priors.beta), np.arange(1)
 
-    def log_union(*topics: int) -> float:
-        k = topics[0]
-        union = counts._replace(
-            n_dk=sum(n_dk[t] for t in topics),
-            n_kj=sum(n_kj[t] for t in topics),
-            n_k=sum(counts.n_k[t : t + 1] for t in topics),
-        )
-        alphas = sum(alpha[t] for t in topics) if add_alphas else alpha[k]
+    def log_union(k: int, *others: int) -> float:
+        def added(table: Array) -> Array:
+            return sum((table[other] for other in others), table[k])
+
+        union = counts._replace(n_dk=added(n_dk), n_kj=added(n_kj), n_k=added(counts.n_k[:, None]))
+        alphas = added(alpha) if add_alphas else alpha[k]
         return joint.log_topics(union, alphas, beta[k], B[k : k + 1], only)
 
     alone = [log_union(k) for k in range(chain.n_topics)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import combinations, permutations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,8 @@ CORPORA = ("nips-abstracts", "sotu", "siggraph", "german", "tweets", "bbc")
 CHOSE_THE_SEARCH = CORPORA[:2]
 # By K: the least share of topics that another seed repeats, and that every chain finds.
 TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
-PEERS = dict.fromkeys(TARGETS, ("tomotopy", "mallet"))
-PEERS[20] += ("topica-spectral", "topica-ensemble")
+# topica is slow, and its ensemble takes four runs, so it gets the three smallest corpora.
+TOPICA = [(name, 20) for name in ("nips-abstracts", "siggraph", "tweets")]
 SHARED_WORDS = 7
 SEARCH_DRAWS = 2.5  # the search's sweeps, over those of the tuning draws
 
@@ -36,15 +37,17 @@ def repeated(runs: list[Run]) -> float:
 def check_stability(options: Options) -> Outcome:
     """Three seeds of each package, on each corpus at each K."""
     seeds = range(options.seed, options.seed + 3)
-    cases = [(name, k) for k in TARGETS for name in CORPORA]
-    jobs = [Job(n, k, x, s) for n, k in cases for x in ("vslda", *PEERS[k]) for s in seeds]
+    cases = {(name, k): ["tomotopy", "mallet"] for k in TARGETS for name in CORPORA}
+    for case in TOPICA:
+        cases[case] += ["topica-spectral", "topica-ensemble"]
+    jobs = [Job(*case, x, s) for case in cases for x in ("vslda", *cases[case]) for s in seeds]
     runs, outcome, intervals = run_all(jobs, options), Outcome(), []
-    for name, k in cases:
+    for (name, k), peers in cases.items():
         ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds]
         intervals.append(held := pd.concat(_intervals(a, b) for a, b in permutations(ours, 2)))
         row = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
         row |= {"repeated": repeated(ours), "found": np.mean([x.ours["found"] for x in ours])}
-        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in PEERS[k]}
+        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in peers}
         row |= {"reliable": len(held) / 6 / k, "covered": held["covered"].mean()}
         row |= {"width": held["width"].median(), "seconds": np.mean([x.seconds for x in ours])}
         outcome.rows.append(row)
@@ -82,7 +85,7 @@ def check_search(options: Options) -> Outcome:
     runs, outcome = run_all((job for group in groups for job in group), options), Outcome()
     for group in groups:
         plain, shuffled, *ours = (runs[job] for job in group)
-        row = {"corpus": group[0].corpus, "new_seed": repeated(ours)}
+        row: dict[str, Any] = {"corpus": group[0].corpus, "new_seed": repeated(ours)}
         row["shuffled"] = np.mean([repeated([shuffled, x]) for x in ours])
         for name in ("log_joint", "heldout"):
             row[f"{name}_lead"] = np.mean([x.ours[name] for x in ours]) - plain.ours[name]

@@ -348,3 +348,7 @@ def test_a_changed_prior_in_a_users_model_cannot_take_over_a_checkpoint(tmp_path
     assert_same_draws(run(1.0), run(1.0))
     with pytest.raises(FileExistsError):
         run(2.0)
+
+
+def test_an_option_may_be_a_numpy_number():
+    assert fit(chains=1, particles=np.int64(2)).settings["sampler"]["particles"] == 2
