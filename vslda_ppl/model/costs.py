@@ -1,6 +1,6 @@
 """The default prior on s: a word that is common and short must earn its place in the topics.
 
-    logit P(s_j = 1) = 2 l_j^2 log(1 + f_j) - f_j (0.6 g c_j / l_j^2 + u)
+    logit P(s_j = 1) = 2 l_j^2 log(1 + f_j) - f_j (0.6 g c_j h_j / l_j^2 + u)
 
 docs/model.md defines each factor, and gives the reason for it.
 """
@@ -16,7 +16,7 @@ COST = 0.6  # nats an occurrence, for a common word of average length in long do
 COMMON = 6e-4  # the share of all (document, word) pairs at which a word counts as half common
 SHORT = 50  # the median document length at which the cost is halved
 CREDIT = 2.0  # pays for the parameters that a word needs in the topics
-ABSENCE = 5.0  # turns the unevenness of function words into nats
+SCALE = 5.0  # of the weights that pick out function words
 FLAT = 0.002  # the chance that two tokens are one word, under which no word counts as very common
 
 
@@ -33,27 +33,28 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
     costs = np.zeros(corpus.n_words)
     if corpus.n_tokens:
         f, share = corpus.word_counts.clip(1), corpus.document_counts / corpus.document_counts.sum()
-        length, common = relative_lengths(corpus), share**2 / (share**2 + COMMON**2)
+        letters = corpus.vocabulary.str.len().to_numpy().clip(1)
+        length = letters / np.average(letters, weights=corpus.document_counts)
+        common = share**2 / (share**2 + COMMON**2)
         median = np.median(corpus.lengths[~corpus.empty])
-        costs += COST * median / (median + SHORT) * common / length**2 + absence_gain(corpus)
+        even = evenness(corpus)
+        # Where short words do not stand out, as in codes or filtered text, evenness must decide.
+        prose = min(function_word_sum(corpus, length, 1.0), 1.0)
+        suspect = common * (prose + (1 - prose) * even**4)
+        absence = function_word_sum(corpus, length, 1 - even)  # u
+        costs += COST * median / (median + SHORT) * suspect / length**2 + absence
         costs -= CREDIT * length**2 * np.log1p(f) / f
     return pd.Series(costs, corpus.vocabulary.rename("word"), name="word_cost")
 
 
-def relative_lengths(corpus: Corpus) -> np.ndarray:
-    """l: each word's letters, over their mean in all (document, word) pairs."""
-    letters = corpus.vocabulary.str.len().to_numpy().clip(1)
-    return letters / np.average(letters, weights=corpus.document_counts)
+def function_word_sum(corpus: Corpus, length: np.ndarray, values: np.ndarray | float) -> float:
+    """The sum of the values under weights w_j that pick out very common, short words; at least 0.
 
-
-def absence_gain(corpus: Corpus) -> float:
-    """u: what even "the" gains by being absent from some documents, as those in another language.
-
-    It is read from the words that are very common and short, and is near 0 where there are none.
+    Of 1 - evenness, it is what even "the" gains by being absent from some documents, such as
+    those in another language.
     """
     weight = (corpus.word_counts / corpus.n_tokens) ** 2
-    absence = weight @ ((1 - relative_lengths(corpus)) * (1 - evenness(corpus)))
-    return max(ABSENCE * float(absence / (weight.sum() + FLAT)), 0.0)
+    return max(SCALE * float(weight @ ((1 - length) * values) / (weight.sum() + FLAT)), 0.0)
 
 
 def evenness(corpus: Corpus) -> np.ndarray:

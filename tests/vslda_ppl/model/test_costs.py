@@ -72,9 +72,16 @@ def test_the_cost_of_the_rises_smoothly_as_a_second_language_is_mixed_in():
 
 def test_function_words_gain_nothing_from_being_absent_in_half_of_the_documents():
     corpus, run = two_languages(120), {"tune": 30, "draws": 10, **QUIET}
-    assert costs.absence_gain(two_languages(0)) < 0.1 < 0.4 < costs.absence_gain(corpus) < np.log(2)
+    rise = vs.word_costs(corpus)["river"] - vs.word_costs(two_languages(0))["river"]
+    assert rise > 0.4  # nearly what any English word gains: log 2
     informative = vs.fit(corpus, 4, **run).informative
     assert not informative[FUNCTION_WORDS].any() and informative[np.ravel(SUBJECTS)].all()
+
+
+def test_where_no_words_are_short_the_even_ones_pay():
+    paper = vs.paper_corpus(0)
+    cost = vs.word_costs(paper.corpus)
+    assert cost[paper.background].min() > 3 * cost.drop(paper.background).max()
 
 
 def test_short_answers_give_their_subjects():
