@@ -47,7 +47,7 @@ def pair_probabilities(counts: Counts) -> Array:
 def choose_pair(chance: Array, u: float) -> tuple[int, int]:
     """The pair at the uniform u."""
     ends = chance.cumsum()
-    return divmod(np.count_nonzero(ends <= u * ends[-1]), len(chance))
+    return divmod(int(np.count_nonzero(ends <= u * ends[-1])), len(chance))
 
 
 @kernel

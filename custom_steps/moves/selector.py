@@ -59,6 +59,7 @@ def flip(
     log_sum = -np.inf
     for u in range(how.particles):
         replay = was_on and u == 0
+        # `propose` adds the particle to the counts, and `log_labels` takes it out again.
         log_q = forecast.propose(docs, work.labels, replay, counts, priors, j, work.q, stream)
         log_p = log_terms_with_word(priors.term, tokens, counts, j)
         log_p += log_labels(docs, work.labels, counts, priors, work.B_on, j)
