@@ -69,6 +69,7 @@ def odd_chain(quick: bool) -> dict[str, Any]:
     """Put each chain that stuck in a poor mode among three that found the paper's ten topics."""
     truth = paper_corpus(0)
     crippled: dict[str, Any] = {"merge_split": False, "reset": False, "start": "informative"}
+    crippled["search"] = 0
     length: dict[str, Any] = {"chains": 12 if quick else 24, "tune": 50, "draws": 60, "sweeps": 5}
     fit = vs.fit(truth.corpus, 10, background=truth.background, **crippled, **length, **RUN)
     planted = {frozenset(np.flatnonzero(row)) for row in truth.topics.to_numpy()}

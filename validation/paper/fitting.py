@@ -66,6 +66,7 @@ def _fit(job: Job, protocol: Protocol, corpus: Corpus, **lengths: int) -> vs.Fit
     keywords |= lengths | plan.MODELS[job.model]
     listed = corpus.vocabulary.isin(plan.MODELS[job.model].get("background", []))
     keywords |= {"background": corpus.vocabulary[listed]}
+    keywords |= {"search": 0}  # The paper's samplers have none, and it compares their consistency.
     quiet = {"chains": 1, "cores": 1, "progressbar": False, "verbose": False}
     return vs.fit(corpus, job.k, random_seed=protocol.seed_of(job.name), **keywords, **quiet)
 

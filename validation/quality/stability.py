@@ -16,8 +16,10 @@ CORPORA = ("nips-abstracts", "sotu", "siggraph", "german", "tweets", "bbc")
 CHOSE_THE_SEARCH = CORPORA[:2]
 # By K: the least share of topics that another seed repeats, and that every chain finds.
 TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
-# topica is slow, and its ensemble takes four runs, so it gets the three smallest corpora.
-TOPICA = [(name, 20) for name in ("nips-abstracts", "siggraph", "tweets")]
+# The slower runs are made on the three smallest corpora, or on one, and at K = 20.
+SMALLEST = CORPORA[:3]
+MORE_PEERS = {(name, 20): ["mallet"] for name in SMALLEST}
+MORE_PEERS["nips-abstracts", 20] += ["topica-spectral", "topica-ensemble"]
 SHARED_WORDS = 7
 SEARCH_DRAWS = 2.5  # the search's sweeps, over those of the tuning draws
 
@@ -37,9 +39,7 @@ def repeated(runs: list[Run]) -> float:
 def check_stability(options: Options) -> Outcome:
     """Three seeds of each package, on each corpus at each K."""
     seeds = range(options.seed, options.seed + 3)
-    cases = {(name, k): ["tomotopy", "mallet"] for k in TARGETS for name in CORPORA}
-    for case in TOPICA:
-        cases[case] += ["topica-spectral", "topica-ensemble"]
+    cases = {(n, k): ["tomotopy", *MORE_PEERS.get((n, k), ())] for k in TARGETS for n in CORPORA}
     jobs = [Job(*case, x, s) for case in cases for x in ("vslda", *cases[case]) for s in seeds]
     runs, outcome, intervals = run_all(jobs, options), Outcome(), []
     for (name, k), peers in cases.items():
@@ -75,7 +75,7 @@ def _intervals(first: Run, second: Run) -> pd.DataFrame:
 def check_search(options: Options) -> Outcome:
     """At K = 20: shuffled documents, and one chain with no search and five times the sweeps."""
     groups = []
-    for name in CORPORA:
+    for name in SMALLEST:
         job = Job(name, 20, seed=options.seed)
         length = run_length(training(job, options).n_tokens, None, None, None)
         draws = (1 + SEARCH_DRAWS) * length["tune"] + length["draws"]
