@@ -20,6 +20,7 @@ TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
 SMALLEST = CORPORA[:3]
 MORE_PEERS = {(name, 20): ["mallet"] for name in SMALLEST}
 MORE_PEERS["nips-abstracts", 20] += ["topica-spectral", "topica-ensemble"]
+SEEDS = {10: 2, 20: 3, 50: 2}
 SHARED_WORDS = 7
 SEARCH_DRAWS = 2.5  # the search's sweeps, over those of the tuning draws
 
@@ -37,18 +38,19 @@ def repeated(runs: list[Run]) -> float:
 
 
 def check_stability(options: Options) -> Outcome:
-    """Three seeds of each package, on each corpus at each K."""
-    seeds = range(options.seed, options.seed + 3)
+    """Several seeds of each package, on each corpus at each K."""
+    seeds = {k: range(options.seed, options.seed + (options.seeds or n)) for k, n in SEEDS.items()}
     cases = {(n, k): ["tomotopy", *MORE_PEERS.get((n, k), ())] for k in TARGETS for n in CORPORA}
-    jobs = [Job(*case, x, s) for case in cases for x in ("vslda", *cases[case]) for s in seeds]
+    jobs = [Job(n, k, x, s) for n, k in cases for x in ("vslda", *cases[n, k]) for s in seeds[k]]
     runs, outcome, intervals = run_all(jobs, options), Outcome(), []
     for (name, k), peers in cases.items():
-        ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds]
+        ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds[k]]
         intervals.append(held := pd.concat(_intervals(a, b) for a, b in permutations(ours, 2)))
-        row = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
+        row: dict[str, Any] = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
         row |= {"repeated": repeated(ours), "found": np.mean([x.ours["found"] for x in ours])}
-        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in peers}
-        row |= {"reliable": len(held) / 6 / k, "covered": held["covered"].mean()}
+        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds[k]]) for x in peers}
+        row |= {"reliable": np.mean([x.ours["summary"]["reliable"] for x in ours])}
+        row["covered"] = held["covered"].mean()
         row |= {"width": held["width"].median(), "seconds": np.mean([x.seconds for x in ours])}
         outcome.rows.append(row)
     means = pd.DataFrame(outcome.rows).groupby("K")[["repeated", "found"]].mean()

@@ -15,7 +15,7 @@ from validation.quality.runs import Job, Run, nltk_list, run_all, training
 from validation.study import Options, Outcome
 
 PROSE = ("bbc", "20ng", "nips-abstracts", "german", "nips-full", "siggraph", "sotu")
-CHOSE_THE_PRIOR = ("bbc", "20ng", "nips-abstracts", "tweets", "survey", "ap")
+CHOSE_THE_PRIOR = ("bbc", "20ng", "nips-abstracts", "tweets", "survey", "ap", "kos")
 LABELLED = ("bbc", "20ng", "german", "tweets")
 TOPICAL = {
     "ap": ["bush", "soviet", "police", "stock", "court", "oil", "dollar", "israel", "tax"],

@@ -39,8 +39,8 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
         median = np.median(corpus.lengths[~corpus.empty])
         even = evenness(corpus)
         # Where short words do not stand out, as in codes or filtered text, evenness must decide.
-        prose = min(function_word_sum(corpus, length, 1.0), 1.0)
-        suspect = common * (prose + (1 - prose) * even**4)
+        prose = min(function_word_sum(corpus, length, 1.0), 1.0) ** 2
+        suspect = common * (prose + (1 - prose) * even**8)
         absence = function_word_sum(corpus, length, 1 - even)  # u
         costs += COST * median / (median + SHORT) * suspect / length**2 + absence
         costs -= CREDIT * length**2 * np.log1p(f) / f
