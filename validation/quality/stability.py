@@ -81,9 +81,9 @@ def check_search(options: Options) -> Outcome:
         job = Job(name, 20, seed=options.seed)
         length = run_length(training(job, options).n_tokens, None, None, None)
         draws = (1 + SEARCH_DRAWS) * length["tune"] + length["draws"]
-        plain = replace(job, method="no search", tune=round(5 * draws) - length["draws"])
+        longer = replace(job, method="no search", tune=round(5 * draws) - length["draws"])
         seeds = [replace(job, seed=options.seed + i) for i in range(3)]
-        groups.append([plain, replace(job, seed=options.seed + 3, shuffled=True), *seeds])
+        groups.append([longer, replace(job, seed=options.seed + 3, shuffled=True), *seeds])
     runs, outcome = run_all((job for group in groups for job in group), options), Outcome()
     for group in groups:
         plain, shuffled, *ours = (runs[job] for job in group)

@@ -150,7 +150,7 @@ def _row_numbers(skip_rows: Any) -> Container[int] | None:
     if isinstance(skip_rows, Integral) and int(skip_rows) >= 0:
         return range(1, int(skip_rows) + 1)
     numbers = set(skip_rows) if isinstance(skip_rows, Iterable) else {0}
-    if not all(isinstance(number, Integral) and number >= 1 for number in numbers):
+    if not all(isinstance(number, Integral) and int(number) >= 1 for number in numbers):
         raise ValueError(
             f"{SKIP_OPTION} must be a number of rows at the top, or a list of row numbers from 1, "
             f"not {skip_rows!r:.60}."
