@@ -1,12 +1,13 @@
-"""Every Python block of the manual runs, in the order of its page."""
+"""The manual's code runs, its links lead somewhere, and its figures are the recorded ones."""
 
+import json
 import re
-from pathlib import Path
+import shutil
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from validation.manual.figures import PAGES, PASSAGE, ROOT, TEMPLATES, fill
+from validation.study import RESULTS
 
 
 def blocks(page):
@@ -35,6 +36,28 @@ def test_links_lead_to_files_and_headings(page):
         target = page.parent / file if file else page
         assert target.exists(), file
         assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_figures_are_those_of_the_results(page):
+    text = page.read_text("utf-8")
+    assert text == fill(text), "Run `python -m validation manual`."
+
+
+def test_each_template_fills_one_passage():
+    used = [name for page in PAGES for _, name in PASSAGE.findall(page.read_text("utf-8"))]
+    assert sorted(used) == sorted(path.name for path in TEMPLATES.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("change", "shown"), [({"chains": 12345}, "12345"), ({"commit": "abc1234"}, "commit abc1234")]
+)
+def test_a_changed_result_outdates_its_page(change, shown, tmp_path):
+    path = shutil.copytree(RESULTS, tmp_path / "results") / "recovery.json"
+    path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change), "utf-8")
+    text = (ROOT / "docs" / "validation.md").read_text("utf-8")
+    assert shown not in text
+    assert shown in fill(text, path.parent)
 
 
 def test_the_reference_lists_every_public_name():
