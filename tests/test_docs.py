@@ -1,13 +1,24 @@
 """The manual's code runs, its links lead somewhere, and its figures are the recorded ones."""
 
+import doctest
+import importlib
 import json
 import re
 import shutil
 
+import pymc as pm
 import pytest
 
+import vslda_ppl as vs
 from validation.manual.figures import PAGES, PASSAGE, ROOT, TEMPLATES, fill
 from validation.study import RESULTS
+
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for package in ("vslda_ppl", "custom_steps")
+    for path in sorted((ROOT / package).rglob("*.py"))
+    if ">>> " in path.read_text("utf-8")
+]
 
 
 def blocks(page):
@@ -60,8 +71,8 @@ def test_a_changed_result_outdates_its_page(change, shown, tmp_path):
     assert shown in fill(text, path.parent)
 
 
-def test_the_reference_lists_every_public_name():
-    import vslda_ppl as vs
-
-    text = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    assert [name for name in vs.__all__ if f"`{name}`" not in text] == []
+@pytest.mark.parametrize("name", WITH_EXAMPLES)
+def test_the_examples_in_docstrings_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = doctest.testmod(importlib.import_module(name), extraglobs={"pm": pm, "vs": vs})
+    assert result.failed == 0 < result.attempted

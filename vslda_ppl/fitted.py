@@ -60,7 +60,10 @@ class Fit(Tables):
 
         Examples
         --------
-        >>> fit = fit.rename({1: "Politics", 3: "Sport"})  # doctest: +SKIP
+        >>> short = dict(chains=1, tune=5, draws=5, progressbar=False, verbose=False)
+        >>> fit = vs.fit(["tea and cake", "bed and bath"], n_topics=2, **short)
+        >>> fit.rename({1: "Food", 2: "Rooms"}).names.tolist()
+        ['Food', 'Rooms']
         """
         idata = self.idata.copy()
         idata.attrs["names"] = json.dumps(chosen_names(names, self.names, self.given_names))

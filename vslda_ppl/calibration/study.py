@@ -87,7 +87,11 @@ def calibrate(
 
     Examples
     --------
-    >>> print(calibrate(build_model(corpus, 3, word_cost=0), replicates=300))  # doctest: +SKIP
+    Two replicates only show the call. Use some hundreds.
+
+    >>> model = vs.build_model(["a b c d", "a b e f"], 2, alpha=0.5, beta=0.5, word_cost=0)
+    >>> len(vs.calibrate(model, replicates=2, max_spacing=10, cores=1, progressbar=False).ranks)
+    2
     """
     source = pm.modelcontext(None) if model is None else model
     own, folder = dict(quantities or {}), None if checkpoint is None else Journal(Path(checkpoint))

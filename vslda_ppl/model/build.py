@@ -82,8 +82,10 @@ def build_model(
 
     Examples
     --------
-    >>> with build_model(corpus, n_topics=20):  # doctest: +SKIP
-    ...     idata = pm.sample()
+    >>> corpus = vs.paper_corpus(random_seed=0, n_documents=50).corpus
+    >>> model = vs.build_model(corpus, n_topics=10)
+    >>> sorted(variable.name for variable in model.free_RVs)
+    ['alpha', 'beta', 's', 'tau', 'z']
     """
     corpus, n_topics = as_corpus(corpus), check_n_topics(n_topics)
     if corpus.n_tokens == 0:

@@ -27,7 +27,8 @@ def word_costs(corpus: Corpus | Any) -> pd.Series:
 
     Examples
     --------
-    >>> build_model(corpus, 20, word_cost=word_costs(corpus) + 0.1)  # doctest: +SKIP
+    >>> corpus = vs.paper_corpus(random_seed=0, n_documents=50).corpus
+    >>> stricter = vs.build_model(corpus, 10, word_cost=vs.word_costs(corpus) + 0.1)
     """
     corpus = as_corpus(corpus)
     costs = np.zeros(corpus.n_words)

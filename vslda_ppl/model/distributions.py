@@ -196,7 +196,10 @@ def topic_counts(z: TensorVariable) -> TensorVariable:
 
     Examples
     --------
-    >>> pm.Poisson("y", pm.math.exp(topic_counts(z) @ effect), observed=y)  # doctest: +SKIP
+    >>> with vs.build_model(["tea and cake", "bed and bath"], n_topics=3) as model:
+    ...     counts = vs.topic_counts(model["z"])
+    ...     effect = pm.Normal("effect", dims="topic")
+    ...     y = pm.Poisson("y", pm.math.exp(counts @ effect), observed=[4, 0])
     """
     if not isinstance(z, Variable) or not made_by(z, LabelsRV):
         raise ValueError("The topic counts are those of a vs.Labels variable, given as it is.")
@@ -212,7 +215,9 @@ def topic_proportions(z: TensorVariable) -> TensorVariable:
 
     Examples
     --------
-    >>> pm.Normal("y", topic_proportions(z) @ effect, sigma, observed=y)  # doctest: +SKIP
+    >>> with vs.build_model(["tea and cake", "bed and bath"], n_topics=3) as model:
+    ...     shares = vs.topic_proportions(model["z"])
+    ...     y = pm.Normal("y", shares @ pm.Normal("effect", dims="topic"), observed=[1.5, 0.2])
     """
     counts = topic_counts(z)
     total = counts.sum(axis=1, keepdims=True)

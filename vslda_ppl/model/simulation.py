@@ -39,8 +39,10 @@ def simulate(
 
     Examples
     --------
-    >>> truth = simulate(model, random_seed=1)  # doctest: +SKIP
-    >>> replicate = pm.observe(model, {"w": truth["w"]})  # doctest: +SKIP
+    >>> corpus = vs.paper_corpus(random_seed=0, n_documents=50).corpus
+    >>> model = vs.build_model(corpus, n_topics=10, word_cost=0)
+    >>> truth = vs.simulate(model, random_seed=1)
+    >>> replicate = pm.observe(model, {"w": truth["w"]})
     """
     model = pm.modelcontext(model)
     if draws is not None and (not isinstance(draws, Integral) or draws < 1):

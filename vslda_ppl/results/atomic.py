@@ -18,8 +18,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
     Examples
     --------
-    >>> with replacing("words.txt") as temporary:  # doctest: +SKIP
+    >>> with replacing("words.txt") as temporary:
     ...     temporary.write_text("the")
+    3
     """
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -57,7 +57,10 @@ def fit(corpus: Corpus | Any, n_topics: int, **keywords: Any) -> Fit:
 
     Examples
     --------
-    >>> fit(read_corpus("reviews.csv"), n_topics=20, random_seed=1).topics  # doctest: +SKIP
+    >>> corpus = vs.paper_corpus(random_seed=0, n_documents=50).corpus
+    >>> short = dict(chains=1, tune=5, draws=5, progressbar=False, verbose=False)
+    >>> vs.fit(corpus, n_topics=10, random_seed=1, **short).topics.shape
+    (10, 35)
     """
     of_model = inspect.signature(build_model).parameters.keys() & keywords.keys()
     model = build_model(corpus, n_topics, **{name: keywords.pop(name) for name in of_model})

@@ -46,7 +46,12 @@ def update(
 
     Examples
     --------
-    >>> fit = update(fit, read_corpus("june.csv", like=fit.corpus))  # doctest: +SKIP
+    >>> corpus = vs.paper_corpus(random_seed=0, n_documents=50).corpus
+    >>> short = dict(chains=1, tune=5, draws=5, progressbar=False, verbose=False)
+    >>> earlier, later = corpus.split(0.2, random_seed=0)
+    >>> fit = vs.fit(earlier, n_topics=10, **short)
+    >>> len(vs.update(fit, later, **short).documents)
+    50
     """
     if keywords.get("chains", fit.n_chains) != fit.n_chains:
         raise ValueError(
