@@ -262,12 +262,12 @@ def _race_mallet(train: Corpus, test: Corpus, settings: peers.Settings) -> dict[
 
 
 def check_speed(options: Options) -> Outcome:
-    """Transform and scoring are twice as fast as tomotopy's and MALLET's, on the same topics."""
+    """Transform and scoring are twice as fast as tomotopy's and MALLET's, on settled topics."""
     outcome = Outcome()
     for name in ("20ng-comp", "nips-full"):
         train, test = _split(name, options, 200_000)
         for k in (K,) if options.quick else (K, 400):
-            settings = peers.Settings(k, 60, optimise=True, seed=options.seed)
+            settings = peers.Settings(k, 200, optimise=True, seed=options.seed)
             row = _race_tomotopy(train, test, settings) | _race_mallet(train, test, settings)
             outcome.rows.append({"corpus": name, "K": k, **row})
             outcome.checks[f"{name}, K = {k}: transform"] = (

@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from custom_steps.fast.lanes import table
 from vslda_ppl.evaluation.kernels.particles import infer
 from vslda_ppl.evaluation.kernels.rows import fill_rows
-from vslda_ppl.evaluation.kernels.swarm import BLOCK, Particles
+from vslda_ppl.evaluation.kernels.swarm import PADDING, Particles
 
 Method = Literal["weighted", "left-to-right"]
 Seed = int | np.random.Generator | None
@@ -137,7 +138,7 @@ class _Model(NamedTuple):
     """Word ``word_ids[i]`` has probability ``rows[i, k]`` times its ``scale`` under topic k."""
 
     word_ids: np.ndarray  # the words that occur and have mass in some topic
-    rows: np.ndarray  # float32, each with a mean of 1, and padded to whole blocks
+    rows: np.ndarray  # float32, each with a mean of 1, and padded with zeros
     scale: np.ndarray  # (V,): for the other words, their whole probability
     alpha: np.ndarray  # float32, padded alike: one row, or one a document
 
@@ -156,8 +157,8 @@ def _prepare(
     occurs[words] = True
     word_ids = np.flatnonzero(occurs)
     scale = np.zeros(n_words) if background is None else (1 - tau) * background.astype(np.float64)
-    padded = -(-n_topics // BLOCK) * BLOCK
-    rows = np.zeros((len(word_ids), padded), np.float32)
+    padded = -(-n_topics // PADDING) * PADDING
+    rows = table(len(word_ids), padded, np.float32)
     n_rows = fill_rows(word_ids, topics.T, float(tau), scale, rows)
     if not rows.min(initial=0) >= 0:
         raise ValueError("Probabilities must be finite and not negative, and tau from 0 to 1.")

@@ -20,33 +20,35 @@ Nothing here uses ``fastmath``: its sums differed between a fresh compilation an
 
 import numpy as np
 
-from custom_steps.fast.lanes import WIDTH, cumsum, get, load, pointer, splat
+from custom_steps.fast.lanes import WIDTH, cumsum, get, pointer
 from custom_steps.fast.splitmix import random, shuffle
 from custom_steps.jit import kernel
 from vslda_ppl.evaluation.kernels.stream import restart
-from vslda_ppl.evaluation.kernels.swarm import Particles, draw
+from vslda_ppl.evaluation.kernels.swarm import (
+    BLOCK,
+    Particles,
+    assign,
+    dot,
+    draw,
+    release,
+    set_prior,
+)
 
 _EM_STEPS = 10
 _LOOK_AHEAD = 0.15  # less than 1, because the expected counts are only a guess
+_RELEASE_EVERY = 32  # tokens of a sweep; a release costs about as much as a draw
 
 
 @kernel(allocates=False)
-def _assign(swarm: Particles, token: int) -> None:
-    """Give a token the labels last drawn."""
-    for p in range(swarm.drawn.size):
-        k = np.uint16(swarm.drawn[p])
-        swarm.labels[token, p] = k
-        swarm.counts[k, p] += np.float32(1)
-
-
-@kernel(allocates=False)
-def _sweep(swarm: Particles, words: np.ndarray, rows: np.ndarray, alpha: np.ndarray) -> None:
+def _sweep(swarm: Particles, words: np.ndarray, rows: np.ndarray) -> None:
     """One Gibbs sweep of every particle over ``words``."""
     for token in range(words.size):
+        if token % _RELEASE_EVERY == 0:
+            release(swarm)
         for p in range(swarm.drawn.size):
-            swarm.counts[swarm.labels[token, p], p] -= np.float32(1)
-        draw(swarm, rows[words[token]], alpha)
-        _assign(swarm, token)
+            swarm.counts[swarm.slot[swarm.labels[token, p]], p] -= np.float32(1)
+        draw(swarm, rows, words, token)
+        assign(swarm, token)
 
 
 @kernel
@@ -66,20 +68,20 @@ def _resample(swarm: Particles, n_read: int) -> None:
             while copies[parent] < 2:
                 parent += 1
             copies[parent] -= 1
-            for k in range(swarm.counts.shape[0]):
-                swarm.counts[k, p] = swarm.counts[k, parent]
+            for j in range(BLOCK, swarm.end[0]):
+                swarm.counts[j, p] = swarm.counts[j, parent]
             for token in range(n_read):
                 swarm.labels[token, p] = swarm.labels[token, parent]
         swarm.weights[p] = 1.0 / size
 
 
-@kernel(allocates=False)
+@kernel(allocates=False, forceinline=True)
 def _weigh(swarm: Particles, weighted: bool) -> tuple[float, bool]:
-    """Average the totals in ``running[-1]`` and, if ``weighted``, multiply the weights by them.
+    """Average the ``totals`` and, if ``weighted``, multiply the weights by them.
 
     Also tell whether the effective number of particles has fallen below half.
     """
-    weights, totals, mean, squares = swarm.weights, swarm.running[-1], 0.0, 0.0
+    weights, totals, mean, squares = swarm.weights, swarm.totals, 0.0, 0.0
     for p in range(weights.size):
         mean += weights[p] * totals[p]
     if not weighted:
@@ -91,27 +93,28 @@ def _weigh(swarm: Particles, weighted: bool) -> tuple[float, bool]:
 
 
 @kernel
-def _change_prior(swarm: Particles, old: np.ndarray, new: np.ndarray, n_read: int) -> float:
-    """Reweight the particles from one alpha to another, and return the log of the mean factor.
+def _change_prior(swarm: Particles, new: np.ndarray, n_read: int) -> float:
+    """Reweight the particles for a new alpha, and return the log of the mean factor.
 
     A particle's factor is the product over k of (new_k + i) / (old_k + i) for i below n_k.
     """
     log_factors, by_count = np.zeros(swarm.weights.size), np.zeros(n_read + 1)
-    for k in range(old.size):
-        known = 0
+    for j in range(BLOCK, swarm.end[0]):
+        known, old_k, new_k = 0, np.float64(swarm.alpha[j]), np.float64(new[swarm.topic[j]])
         for p in range(log_factors.size):
-            count = int(swarm.counts[k, p])
+            count = int(swarm.counts[j, p])
             while known < count:
-                ratio = (np.float64(new[k]) + known) / (np.float64(old[k]) + known)
+                ratio = (new_k + known) / (old_k + known)
                 by_count[known + 1] = by_count[known] + np.log(ratio)
                 known += 1
             log_factors[p] += by_count[count]
+    set_prior(swarm, new)
     largest = -np.inf
     for p in range(log_factors.size):
         log_factors[p] += np.log(swarm.weights[p])
         largest = max(largest, log_factors[p])
     for p in range(log_factors.size):
-        swarm.running[-1, p] = np.exp(log_factors[p] - largest)
+        swarm.totals[p] = np.exp(log_factors[p] - largest)
         swarm.weights[p] = 1.0
     mean, uneven = _weigh(swarm, True)
     if uneven:
@@ -124,13 +127,14 @@ def _add_expected(
     counts: np.ndarray, words: np.ndarray, rows: np.ndarray, theta: np.ndarray, sign: float
 ) -> None:
     """Add ``sign`` times the topic counts that ``words`` are expected to have, given theta."""
-    for word in words:
-        row, sums = pointer(rows, word * theta.size), splat(0.0)
-        for k in range(0, theta.size, WIDTH):
-            sums = sums + load(row, k) * load(pointer(theta, 0), k)
-        scale = np.float32(sign) / get(cumsum(sums), WIDTH - 1)
-        for k in range(theta.size):
-            counts[k] += rows[word, k] * theta[k] * scale
+    first = 0
+    for end in range(1, words.size + 1):
+        if end == words.size or words[end] != words[first]:  # a run of one word counts at once
+            row = pointer(rows, words[first] * theta.size)
+            total = get(cumsum(dot(row, pointer(theta, 0), theta.size)), WIDTH - 1)
+            scale, first = np.float32(sign * (end - first)) / total, end
+            for k in range(theta.size):
+                counts[k] += row[k] * theta[k] * scale
 
 
 @kernel
@@ -161,30 +165,35 @@ def _read(
     The document is read in stages that each begin with a sweep, and multiply the tokens read by
     ``growth``. Above 1, that costs at most growth / (growth - 1) sweeps of the whole document.
     """
-    swarm.counts[:] = 0
+    swarm.counts[: swarm.end[0]] = 0
+    release(swarm)
+    set_prior(swarm, alpha)
     swarm.weights[:] = 1.0 / swarm.weights.size
-    theta, to_come = _guess(words if weighted else words[:0], rows, alpha)
+    theta, to_come = alpha, alpha
+    if weighted:
+        theta, to_come = _guess(words, rows, alpha)
+        shuffle(words, swarm.stream)
     concentration = 0.0
     for k in range(alpha.size):
         concentration += alpha[k]
-    prior, log_likelihood, start = alpha, 0.0, 0
+    log_likelihood, start = 0.0, 0
     while start < words.size:
         end = max(start + 1, int(min(words.size, growth * max(start, 1))))
         if weighted:
             _add_expected(to_come, words[start:end], rows, theta, -1.0)
-            old, prior = prior, alpha.copy()
+            prior = alpha.copy()
             for k in range(alpha.size if end < words.size else 0):
                 prior[k] += _LOOK_AHEAD * max(to_come[k], 0)
-            log_likelihood += _change_prior(swarm, old, prior, start)
-        _sweep(swarm, words[:start], rows, prior)
+            log_likelihood += _change_prior(swarm, prior, start)
+        _sweep(swarm, words[:start], rows)
         for token in range(start, end):
-            draw(swarm, rows[words[token]], prior)
+            draw(swarm, rows, words, token)
             mean, uneven = _weigh(swarm, weighted)
             log_likelihood += np.log(mean / (concentration + token))
             if uneven:
                 _resample(swarm, token)
-                draw(swarm, rows[words[token]], prior)  # so that copies part at once
-            _assign(swarm, token)
+                draw(swarm, rows, words, token)  # so that copies part at once
+            assign(swarm, token)
         start = end
     return log_likelihood
 
@@ -217,16 +226,17 @@ def infer(
     for d in range(offsets.size - 1):
         document, alpha = words[offsets[d] : offsets[d + 1]], alphas[d % len(alphas)]
         restart(swarm.stream, seed, word_ids[document])
-        if weighted:
-            shuffle(document, swarm.stream)
         log_likelihood[d] = _read(swarm, document, rows, alpha, weighted, growth)
         for _ in range(sweeps):
-            _sweep(swarm, document, rows, alpha)
-            for k in range(alpha.size):
+            _sweep(swarm, document, rows)
+            for j in range(BLOCK, swarm.end[0]):
+                mean = 0.0
                 for p in range(swarm.weights.size):
-                    topic_counts[d, k] += swarm.weights[p] * swarm.counts[k, p] / sweeps
+                    mean += swarm.weights[p] * swarm.counts[j, p]
+                topic_counts[d, swarm.topic[j]] += mean / sweeps
         if draws.size:
             _resample(swarm, document.size)
-            _sweep(swarm, document, rows, alpha)
-            for k, p in np.ndindex(draws.shape[1:]):
-                draws[d, k, p] = swarm.counts[k, p]
+            _sweep(swarm, document, rows)
+            for j in range(BLOCK, swarm.end[0]):
+                for p in range(swarm.weights.size):
+                    draws[d, swarm.topic[j], p] = swarm.counts[j, p]
