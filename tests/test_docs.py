@@ -39,7 +39,9 @@ def test_the_code_runs(page, tmp_path, monkeypatch):
     assert "vs" in namespace
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "docs" / "tutorial.ipynb"], ids=lambda page: page.name
+)
 def test_links_lead_to_files_and_headings(page):
     for file, anchor in re.findall(
         r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")
