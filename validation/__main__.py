@@ -17,6 +17,7 @@ STUDIES = {
     "prevalence": "topics by group and over time: coverage, BBC and the State of the Union",
     "covariates": "covariates and responses, against tomotopy and topica",
     "updating": "adding documents to a fit, against a fresh fit",
+    "showcase": "the README's topics and picture, from the State of the Union",
     "manual": "copy the results into README.md and docs/",
 }
 
