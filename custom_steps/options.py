@@ -36,7 +36,8 @@ class Options:
         Optimise alpha, beta and gamma by Minka's fixed point while tuning, then hold them, instead
         of sampling them. By default, only with ``selection="paper"``.
     merge_split
-        Whether to make the moves between modes, merge-split and the jump, in a small corpus.
+        Whether a small corpus gets the moves between modes, merge-split and the jump, and more
+        frequent draws of alpha and beta. If not, its schedule is that of a large corpus.
     moves
         Your own updates, each called as ``move(chain, rng)`` after ours in every draw.
     """

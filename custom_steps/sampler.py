@@ -24,6 +24,9 @@ ROUND = 10  # the most sweeps between two rounds of the other updates
 # In a corpus of up to SMALL tokens, alpha and beta are uncertain and mix slowest of all, so they
 # are drawn after SMALL_ROUND sweeps. Only there do the moves between modes repay their cost.
 SMALL, SMALL_ROUND = 30_000, 5
+# With DENSE tokens a word or more, the topics of a small corpus overlap so much that the labels say
+# far more about alpha and beta than the words do. They are then drawn after every sweep.
+DENSE = 100
 MERGE_SPLITS, JUMPS = 0.5, 0.05  # attempts a sweep
 
 
@@ -59,7 +62,7 @@ class Sampler:
         )
         self.settings = selector.Settings(int(options.particles), as_printed, tau, lam)
         self.visits = Visits.even(chain.free, chain.frequency, options.visiting)
-        self.small = len(chain.words) <= SMALL
+        self.small = options.merge_split and len(chain.words) <= SMALL
         self.alpha_prior = np.empty((0, chain.n_topics))  # for merge-split, if it may move alpha
         if (alpha := learned.get("alpha")) and alpha.shape and not self.minka:
             self.alpha_prior = np.array(
@@ -72,17 +75,19 @@ class Sampler:
         return _parts(self.options.sweeps, ROUND)
 
     def draw(self, rng: np.random.Generator, tuning: bool = False) -> None:
-        """Make one draw's updates. Minka's are not invariant, and are made only while tuning."""
+        """Make one draw's updates. Those made while tuning need not be invariant."""
         moving = bool(self.learned.keys() & CONCENTRATIONS) and (tuning or not self.minka)
-        small = moving and not self.minka and self.small
+        between = ROUND
+        if moving and not self.minka and self.small:
+            between = 1 if len(self.chain.words) >= DENSE * self.chain.n_words else SMALL_ROUND
         for sweeps in self.rounds():
-            for part in _parts(sweeps, SMALL_ROUND if small else ROUND):
+            for part in _parts(sweeps, between):
                 self.sweep(part, rng)
                 if moving:
                     update_concentrations(self.chain, self.learned, rng, minka=self.minka)
-            if self.small and self.options.merge_split:
+            if self.small:
                 self.merge_split(sweeps, rng)
-                self.jump(sweeps, rng)
+                self.jump(sweeps, rng, tuning)
             self.select(sweeps, rng)
 
     def sweep(self, sweeps: int, rng: np.random.Generator) -> None:
@@ -120,10 +125,10 @@ class Sampler:
             if accepted and len(self.alpha_prior):
                 chain.set_parameters(alpha=alpha[0])
 
-    def jump(self, sweeps: float, rng: np.random.Generator) -> None:
+    def jump(self, sweeps: float, rng: np.random.Generator, tuning: bool = False) -> None:
         """Try the jumps to or from a lone informative word that are due for this many sweeps."""
         for _ in range(0 if self.settings.as_printed else rng.poisson(JUMPS * sweeps)):
-            if jump(self.chain, self.learned, rng):
+            if jump(self.chain, self.learned, rng, tuning):
                 update_probabilities(self.chain, self.learned, rng)
 
 

@@ -8,6 +8,9 @@ two corrections for the tokens still to come. Neither looks at the present label
 - A token looks ahead to the rest of its document, which it will draw into its own topic.
 """
 
+from math import log, sqrt
+from typing import NamedTuple
+
 import numpy as np
 
 from custom_steps.fast.splitmix import random, shuffle
@@ -21,67 +24,105 @@ HORIZON = 32  # the most tokens of a document that look ahead together
 EASY_LOSS = 20.0  # nats: pairs that merge for less are all about as likely to be chosen
 
 
-@kernel
+class Room(NamedTuple):
+    """Working memory. Kernels that allocate none compile in a fraction of the time."""
+
+    documents: Array  # (3, D) their order, where each starts in the pool, and its tokens so far
+    found: Array  # (N + 1,) one word's tokens
+    n_j: Array  # (V, 3) each word's tokens in the two topics, and in the whole pool
+    guess: Array  # for `_look_ahead`
+    ahead: Array
+
+
+def make_room(counts: Counts) -> Room:
+    """Room for any pool of this corpus."""
+    return Room(
+        documents=np.empty((3, len(counts.n_d)), np.int32),
+        found=np.empty(len(counts.z) + 1, np.uint32),
+        n_j=np.empty((len(counts.s), 3), np.int32),
+        guess=np.empty((HORIZON, 2)),
+        ahead=np.empty((HORIZON + 1, HORIZON + 1)),
+    )
+
+
 def pair_probabilities(counts: Counts) -> Array:
     """The chance of choosing each ordered pair to merge. It favours like topics, and small ones."""
-    n_k, n_topics = counts.n_k, len(counts.n_k)
-    shared = np.zeros((n_topics, n_topics))
-    present, root = np.empty(n_topics, np.int64), np.empty(n_topics)
-    for j in range(len(counts.s)):
-        for place in range(list_occupied(counts.n_kj[j], present) if counts.s[j] else 0):
-            root[place] = np.sqrt(counts.n_kj[j, present[place]])
-            for other in range(place):
-                shared[present[place], present[other]] += root[place] * root[other]
+    n_topics = len(counts.n_k)
+    chance = np.empty((n_topics, n_topics))
+    weigh_pairs(counts, np.empty(n_topics, np.int64), chance)
+    return chance
 
-    chance = np.zeros_like(shared)
-    for b in range(n_topics):
+
+@kernel(allocates=False)
+def weigh_pairs(counts: Counts, present: Array, chance: Array) -> None:
+    """Write `pair_probabilities` to ``chance``. ``present`` is room for K topics."""
+    n_k, n_kj, total = counts.n_k, counts.n_kj, 0.0
+    for b in range(len(n_k)):
+        for c in range(b + 1):
+            chance[b, c] = 0
+    for j in range(len(counts.s)):
+        for place in range(list_occupied(n_kj[j], present) if counts.s[j] else 0):
+            b = present[place]
+            chance[0, b] = root = sqrt(n_kj[j, b])  # the overlaps use only the lower triangle
+            for other in range(place):
+                chance[b, present[other]] += root * chance[0, present[other]]
+    chance[0, 0] = 0
+
+    for b in range(len(n_k)):
         for c in range(b):
             # The squared Hellinger distance, weighted to be about the nats that a merge loses.
             both = float(n_k[b]) * n_k[c]
-            loss = 2 * (both - np.sqrt(both) * shared[b, c]) / (n_k[b] + n_k[c] + 1)
-            chance[b, c] = chance[c, b] = 1 / (EASY_LOSS + loss) ** 2
-    return chance / chance.sum()
+            loss = 2 * (both - sqrt(both) * chance[b, c]) / (n_k[b] + n_k[c] + 1)
+            chance[b, c] = 1 / (EASY_LOSS + loss) ** 2
+            total += 2 * chance[b, c]
+    for b in range(len(n_k)):
+        for c in range(b):
+            chance[b, c] = chance[c, b] = chance[b, c] / total
 
 
-@kernel
+@kernel(allocates=False)
 def choose_pair(chance: Array, u: float) -> tuple[int, int]:
     """The pair at the uniform u."""
-    ends = chance.cumsum()
-    return divmod(int(np.count_nonzero(ends <= u * ends[-1])), len(chance))
+    for b in range(len(chance)):
+        for c in range(len(chance)):
+            u -= chance[b, c]
+            if u < 0:
+                return b, c
+    return len(chance) - 1, len(chance) - 2  # the chances' sum was rounded down
 
 
-@kernel
-def gather(tokens: Tokens, counts: Counts, a: int, b: int, stream: Array) -> tuple[Array, Array]:
-    """The pool of topics a and b, in a random order that ignores which is which, and its labels."""
-    docs = np.arange(len(counts.n_d))
+@kernel(allocates=False)
+def gather(
+    tokens: Tokens, counts: Counts, a: int, b: int, room: Room, pool: Array, stream: Array
+) -> int:
+    """Pool the tokens of a and b, in a random order that ignores which is which, and count them."""
+    docs, first, placed = room.documents[0], room.documents[1], room.documents[2]
+    for d in range(len(docs)):
+        docs[d], placed[d] = d, 0
     shuffle(docs, stream)
-    first, placed, size = np.empty_like(docs), np.zeros_like(docs), 0
-    for d in docs:
+    found, size = room.found, 0
+    for place in range(len(docs)):
+        d = docs[place]
         first[d] = size
         size += counts.n_dk[d, a] + (counts.n_dk[d, b] if b != a else 0)
 
-    pool = np.empty((size, 3), np.uint32)
-    found = np.empty(size + 1, np.uint32)
     for j in range(len(counts.s)):
         if counts.n_kj[j, a] or counts.n_kj[j, b]:
             n_found = 0
             for i in range(tokens.start[j], tokens.start[j + 1]):
                 found[np.uint64(n_found)] = i
                 n_found += (counts.z[np.uint64(i)] == a) | (counts.z[np.uint64(i)] == b)
-            for i in found[:n_found]:
+            for t in range(n_found):
                 # Shuffle within the document as its tokens arrive.
-                d = tokens.doc[i]
+                d = tokens.doc[found[t]]
                 end, place = first[d] + placed[d], first[d] + int(random(stream) * (placed[d] + 1))
                 pool[end, TOKEN], pool[end, WORD] = pool[place, TOKEN], pool[place, WORD]
-                pool[place, TOKEN], pool[place, WORD], pool[end, DOC] = i, j, d
+                pool[place, TOKEN], pool[place, WORD], pool[end, DOC] = found[t], j, d
                 placed[d] += 1
-    labels = np.empty(size, np.uint16)
-    for t in range(size):
-        labels[t] = counts.z[pool[t, TOKEN]]
-    return pool, labels
+    return size
 
 
-@kernel(inline="always")
+@kernel(allocates=False)
 def _look_ahead(guess: Array, n: int, document_a: float, document_c: float, ahead: Array) -> None:
     """[t, m]: the chance of a run's words from t on, if m of the tokens before t went to c.
 
@@ -97,7 +138,7 @@ def _look_ahead(guess: Array, n: int, document_a: float, document_c: float, ahea
             ahead[t, m] += (document_c + m) * word_c * ahead[t + 1, m + 1]
 
 
-@kernel
+@kernel(allocates=False)
 def allocate(
     pool: Array,
     labels: Array,
@@ -107,14 +148,15 @@ def allocate(
     alpha: Array,
     beta: Array,
     B: Array,
-    n_words: int,
+    room: Room,
     stream: Array,
 ) -> float:
     """Divide the pool between a and c in ``labels``, or replay those there. Returns their log q."""
-    n_j = np.zeros((n_words, 3), np.int32)  # in a, in c, and in the whole pool
+    n_j, guess, ahead = room.n_j, room.guess, room.ahead
+    for j in range(len(n_j)):
+        n_j[j, 0] = n_j[j, 1] = n_j[j, 2] = 0
     for t in range(len(pool)):
         n_j[pool[t, WORD], 2] += 1
-    guess, ahead = np.empty((HORIZON, 2)), np.empty((HORIZON + 1, HORIZON + 1))
     n_a = n_c = n_da = n_dc = first = 0
     log_part, product = 0.0, 1.0
     while first < len(pool):
@@ -130,7 +172,7 @@ def allocate(
             guess[n, 0] = (n_j[j, 0] + beta[row(beta, j), a] + pseudo) * scale_a
             guess[n, 1] = (n_j[j, 1] + beta[row(beta, j), c] + pseudo) * scale_c
             n += 1
-        _look_ahead(guess, n, n_da + alpha_a, n_dc + alpha_c, ahead)
+        _look_ahead(guess, np.int64(n), n_da + alpha_a, n_dc + alpha_c, ahead)
 
         for t in range(n):
             q_a = (n_da + alpha_a) * guess[t, 0] * ahead[t + 1, m]
@@ -142,4 +184,4 @@ def allocate(
             n_a, n_da, n_c, n_dc = n_a + 1 - to_c, n_da + 1 - to_c, n_c + to_c, n_dc + to_c
             m += to_c
         first += n
-    return log_part + np.log(product)
+    return log_part + log(product)

@@ -98,10 +98,17 @@ def _dirichlet(chain: Chain, name: str) -> tuple[Array, Array, Array, int]:
     return column, priors.gamma[0], background.sum(keepdims=True), len(background)
 
 
-@kernel
 def count_tables(counts: Array, x: Array, expected: bool, state: np.uint64) -> Array:
     """The number of tables in each column of the counts, whose parameters are x."""
-    totals, occupied = np.zeros(len(x)), np.empty(len(x), np.uint32)
+    totals = np.zeros(len(x))
+    _seat(counts, x, expected, state, np.empty(len(x), np.uint32), totals)
+    return totals
+
+
+@kernel(allocates=False)
+def _seat(
+    counts: Array, x: Array, expected: bool, state: np.uint64, occupied: Array, totals: Array
+) -> None:
     for r in range(len(counts)):
         for place in range(list_occupied(counts[r], occupied)):
             k, seated = occupied[place], 1.0
@@ -110,7 +117,6 @@ def count_tables(counts: Array, x: Array, expected: bool, state: np.uint64) -> A
                 u = splitmix.uniform(state)
                 seated += x[k] / (x[k] + i) if expected else u * (x[k] + i) < x[k]
             totals[k] += seated
-    return totals
 
 
 def total_time(totals: Array, X: float, expected: bool, rng: np.random.Generator) -> float:

@@ -11,17 +11,42 @@ Where each topic learns its own alpha, that is merged and split too, or it would
 their present sizes.
 """
 
+from math import inf, log
+from typing import NamedTuple
+
 import numpy as np
 
-from custom_steps.fast.allocation import allocate, choose_pair, gather, pair_probabilities
+from custom_steps.fast.allocation import (
+    DOC,
+    TOKEN,
+    WORD,
+    Room,
+    allocate,
+    choose_pair,
+    gather,
+    make_room,
+    weigh_pairs,
+)
 from custom_steps.fast.splitmix import random
 from custom_steps.jit import kernel
 from custom_steps.joint import log_topics
-from custom_steps.state import TINY, Array, Counts, Priors, Tokens, count_token, topic_totals
+from custom_steps.state import TINY, Array, Counts, Priors, Term, Tokens, count_token, topic_totals
 from custom_steps.term import log_terms
 
 
-@kernel
+class Work(NamedTuple):
+    """The present state's part in the ratio, and room for the proposed one's."""
+
+    B: Array  # (K,) the sum of beta over informative words
+    alpha: Array
+    new_alpha: Array
+    rho: Array  # (2, K, K) the pairs' chances: present and proposed
+    pool: Array  # the tokens of b and c, then those of a
+    labels: Array  # (2, N) their labels: present and proposed
+    topics: Array  # (3,) c, b and a
+    spare: Array  # (K,) for `weigh_pairs`
+
+
 def update(
     tokens: Tokens, counts: Counts, priors: Priors, alpha_prior: Array, attempts: int, stream: Array
 ) -> tuple[int, Array]:
@@ -29,37 +54,70 @@ def update(
 
     ``alpha_prior`` has the shapes and the rates of alpha's Gamma priors, or no rows to hold alpha.
     """
-    alpha, beta, B = priors.alpha, priors.beta, topic_totals(counts.s, priors.beta)
-    rho, accepted = pair_probabilities(counts), 0
+    N, K = len(counts.z), len(counts.n_k)
+    work = Work(
+        B=topic_totals(counts.s, priors.beta),
+        alpha=priors.alpha.copy(),
+        new_alpha=priors.alpha.copy(),
+        rho=np.empty((2, K, K)),
+        pool=np.empty((N, 3), np.uint32),
+        labels=np.empty((2, N), np.uint16),
+        topics=np.empty(3, np.int64),
+        spare=np.empty(K, np.int64),
+    )
+    weigh_pairs(counts, work.spare, work.rho[0])
+    given = tokens, counts, priors.beta, priors.term, alpha_prior, work, make_room(counts), stream
+    accepted = 0
     for _ in range(attempts):
-        b, c = choose_pair(rho, random(stream))
-        a = (c + 1 + int(random(stream) * (len(B) - 1))) % len(B)
-        topics = np.array([c, b, a])[: 2 + (a != b)]
-        new_alpha, log_ratio = alpha, -np.log(rho[b, c])
-        if len(alpha_prior):
-            new_alpha = alpha.copy()
-            log_ratio += move_alpha(new_alpha[0], alpha_prior, a, b, c, random(stream))
+        if attempt(*given):
+            accepted += 1
+            work.rho[0], work.alpha[0] = work.rho[1], work.new_alpha[0]
+    return accepted, work.alpha
 
-        merging, old = gather(tokens, counts, b, c, stream)
-        splitting, new = (merging, old.copy()) if a == b else gather(tokens, counts, a, a, stream)
-        log_ratio += allocate(merging, old, True, b, c, alpha, beta, B, len(counts.s), stream)
-        log_ratio -= allocate(
-            splitting, new, False, a, c, new_alpha, beta, B, len(counts.s), stream
-        )
-        log_ratio -= log_topics(counts, alpha, beta, B, topics) + log_terms(priors.term, counts)
-        _relabel(counts, merging, np.full_like(old, b))
-        _relabel(counts, splitting, new)
-        log_ratio += log_topics(counts, new_alpha, beta, B, topics) + log_terms(priors.term, counts)
 
-        threshold = np.log(random(stream))
-        if threshold < log_ratio:  # rho' is under 1, so it is found only if it matters
-            new_rho = pair_probabilities(counts)
-            if threshold < log_ratio + np.log(new_rho[a, c]):
-                alpha, rho, accepted = new_alpha, new_rho, accepted + 1
-                continue
-        _relabel(counts, splitting, np.full_like(new, a))
-        _relabel(counts, merging, old)
-    return accepted, alpha
+@kernel(allocates=False)
+def attempt(
+    tokens: Tokens,
+    counts: Counts,
+    beta: Array,
+    term: Term,
+    alpha_prior: Array,
+    work: Work,
+    room: Room,
+    stream: Array,
+) -> bool:
+    """Propose one move, and make it if it is accepted."""
+    B, alpha, new_alpha, rho, pool = work.B, work.alpha, work.new_alpha, work.rho, work.pool
+    b, c = choose_pair(rho[0], random(stream))
+    a = (c + 1 + int(random(stream) * (len(B) - 1))) % len(B)
+    work.topics[0], work.topics[1], work.topics[2] = c, b, a
+    topics, log_ratio = work.topics[: 2 + (a != b)], -log(rho[0, b, c])
+    if len(alpha_prior):
+        for k in range(len(B)):
+            new_alpha[0, k] = alpha[0, k]
+        log_ratio += move_alpha(new_alpha[0], alpha_prior, a, b, c, random(stream))
+
+    merged = gather(tokens, counts, b, c, room, pool, stream)  # pool[:merged] goes to b,
+    split = 0 if a == b else merged  # and then pool[split:end] to a and c
+    end = merged + (0 if a == b else gather(tokens, counts, a, a, room, pool[merged:], stream))
+    old, new, replay = work.labels[0], work.labels[1], np.bool_(True)
+    for t in range(end):
+        old[t], new[t] = counts.z[pool[t, TOKEN]], b
+    log_ratio += allocate(pool[:merged], old, replay, b, c, alpha, beta, B, room, stream)
+    log_ratio -= allocate(
+        pool[split:end], new[split:], not replay, a, c, new_alpha, beta, B, room, stream
+    )
+    log_ratio -= log_topics(counts, alpha, beta, B, topics) + log_terms(term, counts)
+    _relabel(counts, pool[:end], new)
+    log_ratio += log_topics(counts, new_alpha, beta, B, topics) + log_terms(term, counts)
+
+    threshold = log(random(stream))
+    if threshold < log_ratio:  # rho' is under 1, so it is found only if it matters
+        weigh_pairs(counts, work.spare, rho[1])
+        if threshold < log_ratio + log(rho[1, a, c]):
+            return True
+    _relabel(counts, pool[:end], old)
+    return False
 
 
 @kernel(allocates=False)
@@ -68,28 +126,28 @@ def move_alpha(alpha: Array, prior: Array, a: int, b: int, c: int, share: float)
 
     Returns the log of the priors' ratio times the Jacobian.
     """
-    log_ratio = -_log_prior(alpha, prior) - np.log(alpha[b] + alpha[c])
+    log_ratio = -_log_prior(alpha, prior) - log(alpha[b] + alpha[c])
     least = min(alpha[b], alpha[c])
     alpha[b] += alpha[c]
     whole = alpha[a]
     alpha[a], alpha[c] = whole * (1 - share), whole * share
     if min(least, alpha[a], alpha[c]) < 2 * TINY:  # TINY stands for all smaller values, too
-        return -np.inf
-    return log_ratio + _log_prior(alpha, prior) + np.log(whole)
+        return -inf
+    return log_ratio + _log_prior(alpha, prior) + log(whole)
 
 
 @kernel(allocates=False)
 def _log_prior(alpha: Array, prior: Array) -> float:
     total = 0.0
     for k in range(len(alpha)):
-        total += (prior[0, k] - 1) * np.log(alpha[k]) - prior[1, k] * alpha[k]
+        total += (prior[0, k] - 1) * log(alpha[k]) - prior[1, k] * alpha[k]
     return total
 
 
 @kernel(allocates=False)
 def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
     for t in range(len(pool)):
-        i, j, d = pool[t]
+        i, j, d = pool[t, TOKEN], pool[t, WORD], pool[t, DOC]
         if counts.z[i] != labels[t]:
             count_token(counts, d, j, counts.z[i], -1)
             count_token(counts, d, j, labels[t], 1)

@@ -129,9 +129,14 @@ def _(right: Function) -> Function:
     return wrong
 
 
-@_bug("Choice of word dropped from the jump", jump.log_proposal_ratio)
+@_bug("Choice of word dropped from the jump", jump.log_proposal)
 def _(right: Function) -> Function:
-    return lambda many, lone, chances: right(many, lone, np.ones_like(chances))
+    return lambda s, source, chances, rarest: right(s, source, np.ones_like(chances), rarest)
+
+
+@_bug("The jump's sets weighed as if the commonest words came first", jump.log_proposal)
+def _(right: Function) -> Function:
+    return lambda s, source, chances, rarest: right(s, source, chances, rarest[::-1])
 
 
 @_bug("Response left out of the sweep", term.accepts_label)

@@ -132,7 +132,7 @@ def split_error(model: Model, state: States, a: int, c: int, density: Density) -
         chain, labels = model.sampler(splits.take(r)).chain, z[tokens].astype(np.uint16) - 1
         alpha, beta = chain.priors.alpha, chain.priors.beta
         priors = alpha, beta, topic_totals(chain.counts.s, beta)
-        arguments = a - 1, c - 1, *priors, model.n_words, _stream(r)
+        arguments = a - 1, c - 1, *priors, allocation.make_room(chain.counts), _stream(r)
         log_q.append(allocation.allocate(pool, labels, True, *arguments))
         log_p.append(joint.log_topics(chain.counts, *priors, np.array([a, c]) - 1))
     return float(max(abs(logsumexp(log_q)), np.ptp(density(splits) - log_p)))
