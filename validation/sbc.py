@@ -20,10 +20,11 @@ from examples import hierarchical, word_features
 from vslda_ppl.cli.options import address
 
 ROOT = Path(__file__).parents[1]
-SEED = 0
+SEED = 20270104  # of the replicates in a full study. Quick runs and tests use 0.
+DESIGN = 0  # the seed of the documents' lengths, the covariates and the template
 FIXED: dict[str, Any] = {"alpha": 0.1, "beta": 0.1, "gamma": 1.0}
 UNEVEN = np.linspace(0.1, 0.9, 35)  # P(s_j = 1)
-QUICK = {"small": 30, "fixed": 2, "learned": 2, "uneven": 2}
+QUICK = {"small": 30, "fixed": 2, "learned": 2, "uneven": 2, "large": 2}
 
 
 def blank_corpus(n_documents: int, length: int, n_words: int) -> vs.Corpus:
@@ -35,8 +36,23 @@ def blank_corpus(n_documents: int, length: int, n_words: int) -> vs.Corpus:
 
 def full_size(selection: str, **priors: Any) -> pm.Model:
     """35 words, 10 topics, and 200 documents of 40 to 50 tokens."""
-    corpus = vs.paper_corpus(SEED).corpus
+    corpus = vs.paper_corpus(DESIGN).corpus
     return vs.build_model(corpus, 10, word_cost=0, selection=selection, **priors)
+
+
+def default_prior(selection: str) -> pm.Model:
+    """The default model of a template: 200 words, 5 topics, and 100 documents of 40 tokens.
+
+    As in prose, the template's words follow Zipf's law and the common ones are short. Their costs
+    are read from it once, and are then the same in every replicate.
+    """
+    rng, ranks = np.random.default_rng(DESIGN), np.arange(1, 201)
+    words = rng.choice(200, 4000, p=1 / ranks / (1 / ranks).sum()).astype(np.int32)
+    letters = 1 + rng.poisson(np.log1p(ranks))
+    vocabulary = pd.Index([chr(0x4E00 + j) * n for j, n in enumerate(letters)])
+    template = vs.Corpus(words, 40 * np.arange(101), vocabulary)
+    costs = vs.word_costs(template)
+    return vs.build_model(template, 5, lam=0.5, word_cost=costs, selection=selection)
 
 
 def small(selection: str) -> pm.Model:
@@ -46,7 +62,7 @@ def small(selection: str) -> pm.Model:
 
 def example(name: str, selection: str) -> pm.Model:
     """An example's model, with 3 topics, on a small corpus."""
-    corpus, rng = blank_corpus(20, 10, 12), np.random.default_rng(SEED)
+    corpus, rng = blank_corpus(20, 10, 12), np.random.default_rng(DESIGN)
     if name == "word_features":
         # With less data, s and its complement both fit, and the intercept holds a chain to one.
         features = pd.DataFrame(rng.normal(size=(35, 2)))
@@ -88,8 +104,9 @@ EXAMPLES = {
 RESPONSES = ("normal", "bernoulli")
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
-    "learned": Case(full_size, 1000, {"max_spacing": 50}),
+    "learned": Case(full_size, 2000, {"max_spacing": 150}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
+    "large": Case(default_prior, 1000, {"max_spacing": 300, "merge_split": False}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
 }
 CASES |= {name: Case(partial(example, name), 300, keywords) for name, keywords in EXAMPLES.items()}
@@ -103,7 +120,7 @@ def run_case(name: str, selection: str = "exact", **keywords: Any) -> vs.Calibra
     """Calibrate one case. The keywords are those of `vs.calibrate`, and override the case's."""
     case = CASES[name]
     # The paper's Minka updates would hold hyperparameters still, and fail whatever s did.
-    usual = {"replicates": case.replicates, "random_seed": SEED, "minka": False, **case.keywords}
+    usual = {"replicates": case.replicates, "random_seed": 0, "minka": False, **case.keywords}
     # A model, and not the function that builds it: a cluster's workers may lack this checkout.
     return vs.calibrate(case.model(selection), **usual | keywords)
 
@@ -114,6 +131,8 @@ def figures(result: vs.Calibration) -> dict[str, Any]:
     quantiles = runs["spacing"].astype(float).quantile([0, 0.5, 0.9, 1])
     return {
         "passed": result.passed,
+        "seed": result.random_seed,
+        "adjusted_p": result.adjusted_p,
         "replicates": len(runs) + len(result.failures),
         "failures": result.failures,
         "draws": result.draws,
@@ -121,6 +140,7 @@ def figures(result: vs.Calibration) -> dict[str, Any]:
         "level": result.level,
         "spacing": dict(zip(("least", "median", "90%", "most"), quantiles, strict=True)),
         "capped": int(runs["capped"].sum()),
+        "share_capped": float(runs["capped"].mean()),
         "cpu_seconds": round(float(runs["seconds"].sum()), 1),
         "quantities": json.loads(result.summary.to_json(orient="index", double_precision=6)),
     }
@@ -133,15 +153,16 @@ def _sources_digest() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:8]
 
 
-def _study(name: str, arguments: argparse.Namespace) -> bool:
+def _study(name: str, arguments: argparse.Namespace) -> vs.Calibration:
+    seed = arguments.seed if arguments.seed is not None else 0 if arguments.quick else SEED
     label = name if arguments.selection == "exact" else f"{name}-{arguments.selection}"
     replicates = arguments.replicates or (QUICK.get(name, 2) if arguments.quick else None)
     keywords = {"replicates": replicates, "max_spacing": arguments.max_spacing}
-    keywords |= {"cores": arguments.cores, "cluster": arguments.cluster}
+    keywords |= {"cores": arguments.cores, "cluster": arguments.cluster, "random_seed": seed}
     if arguments.quick and not arguments.max_spacing:
         keywords["max_spacing"] = max(40, CASES[name].keywords.get("sweeps", 0))
     if arguments.work:
-        keywords["checkpoint"] = arguments.work / f"{label}-{_sources_digest()}"
+        keywords["checkpoint"] = arguments.work / f"{label}-{seed}-{_sources_digest()}"
     keywords = {key: value for key, value in keywords.items() if value is not None}
     started = time.monotonic()
     result = run_case(name, arguments.selection, **keywords)
@@ -155,7 +176,7 @@ def _study(name: str, arguments: argparse.Namespace) -> bool:
         if not result.runs.empty:
             (images := ROOT / "docs" / "images").mkdir(exist_ok=True)
             result.plot().savefig(images / f"sbc-{label}.png", dpi=90)
-    return result.passed
+    return result
 
 
 def main(argv: list[str]) -> int:
@@ -165,6 +186,7 @@ def main(argv: list[str]) -> int:
     add("--quick", action="store_true", help="a few replicates, and no results written")
     add("--case", action="append", choices=CASES, help="repeatable; by default, all")
     add("--replicates", type=int, help="with fewer than the case's own, no results are written")
+    add("--seed", type=int, help=f"by default {SEED}, or 0 with --quick")
     add("--work", type=Path, metavar="DIR", help="keep replicates here, and resume from them")
     add("--selection", choices=("exact", "paper"), default="exact", help='"paper" should fail')
     add("--max-spacing", type=int, help="the most sweeps between two ranked draws")
@@ -177,5 +199,8 @@ def main(argv: list[str]) -> int:
         if set(arguments.case or ()) & extended:
             parser.error("the extended models always use the exact move")
         names = [name for name in names if name not in extended]
-    passed = [_study(name, arguments) for name in names]
-    return int(not all(passed))
+    results = {name: _study(name, arguments) for name in names}
+    table = pd.DataFrame({name: figures(x) for name, x in results.items()}).T.infer_objects()
+    shown = table[["seed", "replicates", "adjusted_p", "share_capped", "passed"]]
+    print(f"\n{shown.to_string(float_format='{:.2g}'.format)}")
+    return int(not table["passed"].all())

@@ -1,5 +1,7 @@
 from .calibration import Calibration as Calibration
+from .calibration import Invariance as Invariance
 from .calibration import calibrate as calibrate
+from .calibration import check_invariance as check_invariance
 from .choice import KChoice as KChoice
 from .choice import choose_k as choose_k
 from .corpus import Corpus as Corpus

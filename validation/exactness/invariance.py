@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 from custom_steps.state import Array
 from validation.exactness import oracle
@@ -19,6 +18,7 @@ from validation.exactness.responses import Response
 from validation.exactness.simulator import draw_words, simulate
 from validation.exactness.statistics import Verdict, indicators, judge, summaries
 from validation.exactness.updates import UPDATES, Update
+from vslda_ppl.calibration.changes import change_p_values
 
 
 def _uneven(low: float, high: float, *shape: int) -> Array:
@@ -135,16 +135,5 @@ def _measure(model: Model, states: States) -> dict[str, Array]:
 
 
 def _unchanged(model: Model, before: States, after: States) -> Verdict:
-    """Test that each statistic's rank, and its distance from the median, change by 0 on average.
-
-    The changes are independent and bounded, so their normalised sum is close to normal.
-    """
-    first, last = _measure(model, before), _measure(model, after)
-    p_values = {}
-    for name in first:
-        pooled = np.array([first[name], last[name]], float).round(9)
-        ranks = stats.rankdata(pooled).reshape(pooled.shape) - (pooled.size + 1) / 2
-        for label, (x, y) in {name: ranks, f"spread of {name}": abs(ranks)}.items():
-            if (x != y).any():
-                p_values[label] = 2 * stats.norm.sf(abs((y - x).sum()) / np.linalg.norm(y - x))
+    p_values = change_p_values(_measure(model, before), _measure(model, after))
     return judge(p_values) if p_values else Verdict(0.0, "nothing moved")

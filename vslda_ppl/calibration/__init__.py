@@ -1,7 +1,8 @@
-"""Simulation-based calibration of any model built from our distributions."""
+"""Simulation-based calibration, and a test of invariance, for any model built from our distributions."""
 
+from vslda_ppl.calibration.invariance import Invariance, check_invariance
 from vslda_ppl.calibration.quantities import Draw
 from vslda_ppl.calibration.result import Calibration
 from vslda_ppl.calibration.study import calibrate
 
-__all__ = ["Calibration", "Draw", "calibrate"]
+__all__ = ["Calibration", "Draw", "Invariance", "calibrate", "check_invariance"]

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -20,6 +20,7 @@ from vslda_ppl.corpus import Corpus
 from vslda_ppl.model import corpus_of, simulate
 from vslda_ppl.sampling.running import sample
 
+BATCH = 200  # prior draws for each compilation of the simulator
 PILOT_DRAWS = 100
 MEASURABLE = 8  # the longest autocorrelation time, in its own draws, that a pilot is trusted with
 GROWTH = 4  # each pilot is this many times as long as the last
@@ -56,10 +57,18 @@ class Simulator:
 
     def observe_prior_draw(self, rng: np.random.Generator) -> tuple[Corpus, Values]:
         """Draw from the prior, and make the model observe what was drawn."""
-        truth = simulate(self.model, rng)
-        for rv in self.model.observed_RVs:
-            self.model.rvs_to_values[rv].set_value(truth[rv.name])
-        return corpus_of(self.model), {name: truth[name] for name in self.names}
+        return next(self.observe_prior_draws(1, rng))
+
+    def observe_prior_draws(
+        self, count: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Corpus, Values]]:
+        """The same, for one draw after another."""
+        for done in range(0, count, BATCH):
+            batch = simulate(self.model, rng, draws=(size := min(BATCH, count - done)))
+            for draw in range(size):
+                for rv in self.model.observed_RVs:
+                    self.model.rvs_to_values[rv].set_value(batch[rv.name][draw])
+                yield corpus_of(self.model), {x: np.array(batch[x][draw]) for x in self.names}
 
 
 class Replicator:

@@ -82,6 +82,12 @@ class Calibration:
         return self.false_alarm / max(len(self.details.index.unique("quantity")), 1)
 
     @property
+    def adjusted_p(self) -> float:
+        """The least p-value times their number (Bonferroni). It must exceed `false_alarm`."""
+        p_values = self.summary["p_value"]
+        return float(np.minimum(p_values.min() * len(p_values), 1))
+
+    @property
     def passed(self) -> bool:
         """Whether every replicate ran, and every quantity's ECDF stays within its band."""
         return not self.failures and bool(self.summary["passed"].all())
@@ -108,14 +114,15 @@ class Calibration:
     def _describe_ranks(self) -> list[str]:
         spacing, capped = self.runs["spacing"], int(self.runs["capped"].sum())
         lines = [
-            f"Each p-value must exceed {self.level:.2g}, for an overall false-alarm rate of at "
-            f"most {self.false_alarm:g}.",
+            f"The adjusted p-value is {self.adjusted_p:.2g}, and must exceed {self.false_alarm:g}: "
+            f"that is {self.level:.2g} for each quantity.",
             f"Ranks are among {self.draws} draws, {spacing.min():,} to {spacing.max():,} sweeps "
             f"apart (median {spacing.median():,.0f}).",
         ]
         if capped:
             lines.append(
-                f"{capped:,} replicates needed more than max_spacing. They are ranked all the "
+                f"{capped:,} replicates needed more than max_spacing "
+                f"({capped / len(spacing):.0%} capped). They are ranked all the "
                 "same, and may crowd both ends."
             )
         return [*lines, "", self.summary.to_string(float_format="{:.3g}".format, index_names=False)]

@@ -97,11 +97,10 @@ def calibrate(
     own, folder = dict(quantities or {}), None if checkpoint is None else Journal(Path(checkpoint))
     check_count("replicates", replicates)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
-    if not isinstance(false_alarm, float) or not 1e-6 <= false_alarm < 1:
-        raise ValueError(f"false_alarm must be at least 1e-6 and under 1, not {false_alarm!r}.")
+    check_false_alarm(false_alarm)
     plan = Plan(seed_of(random_seed, folder), draws, tune, sweeps, max_spacing, sampler)
     _check(plan)
-    settings = {"model or quantities": _fingerprint(_build(source), own), **vars(plan)}
+    settings = {"model or quantities": _fingerprint(built(source), own), **vars(plan)}
     outcomes = {}
     if folder is not None:
         folder.claim(settings)
@@ -109,7 +108,7 @@ def calibrate(
         outcomes = {number: folder.read(name) for number, name in names.items() if folder.has(name)}
 
     def prepare() -> Callable[[int], tuple[int, Outcome]]:
-        return partial(_attempt, Replicator(_build(source), own, plan))
+        return partial(_attempt, Replicator(built(source), own, plan))
 
     pending = [number for number in range(replicates) if number not in outcomes]
     bar = progress_bar(progressbar, TextColumn("{task.fields[failed]} failed"))
@@ -133,10 +132,11 @@ def _attempt(replicator: Replicator, number: int) -> tuple[int, Outcome]:
         return number, {"error": traceback.format_exc()}
 
 
-def _build(source: Any) -> pm.Model:
-    model = source() if callable(source) else source
+def built(source: Any) -> pm.Model:
+    """The model given, the one that a function builds, or for None the one in context."""
+    model = pm.modelcontext(None) if source is None else source() if callable(source) else source
     if not isinstance(model, pm.Model):
-        raise ValueError(f"calibrate needs a PyMC model, not a {type(model).__name__}.")
+        raise ValueError(f"model must be a PyMC model, not a {type(model).__name__}.")
     return model
 
 
@@ -145,9 +145,20 @@ def _check(plan: Plan) -> None:
     check_count("tune", plan.tune, 0)
     check_count("sweeps", plan.sweeps)
     check_count("max_spacing", plan.max_spacing, plan.sweeps)
-    options = {name: value for name, value in plan.sampler.items() if name != "nuts"}
+    check_sampler("calibrate", plan.sampler)
+
+
+def check_false_alarm(false_alarm: Any) -> None:
+    """Refuse a rate that is not a probability, or too small for the p-values' accuracy."""
+    if not isinstance(false_alarm, float) or not 1e-6 <= false_alarm < 1:
+        raise ValueError(f"false_alarm must be at least 1e-6 and under 1, not {false_alarm!r}.")
+
+
+def check_sampler(caller: str, sampler: Mapping[str, Any]) -> None:
+    """Refuse keywords other than `nuts` and valid options of our step."""
+    options = {name: value for name, value in sampler.items() if name != "nuts"}
     if unknown := options.keys() - {field.name for field in fields(Options)}:
-        raise ValueError(f"calibrate has no use for {', '.join(sorted(unknown))}: leave that out.")
+        raise ValueError(f"{caller} has no use for {', '.join(sorted(unknown))}: leave that out.")
     Options(**options)
 
 
