@@ -1,4 +1,4 @@
-"""Simulation-based calibration, and a test of invariance, for any model built from our distributions."""
+"""Checks by simulation of any model built from our distributions: calibration, and invariance."""
 
 from vslda_ppl.calibration.invariance import Invariance, check_invariance
 from vslda_ppl.calibration.quantities import Draw
