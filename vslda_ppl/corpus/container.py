@@ -16,7 +16,7 @@ from vslda_ppl.corpus import columns, counts, display, fields, ragged, splitting
 from vslda_ppl.corpus.contents import Contents
 from vslda_ppl.corpus.documents import check_collection, joined
 from vslda_ppl.corpus.phrases import join as join_phrases
-from vslda_ppl.corpus.tokenizer import DEFAULT, Tokenizer
+from vslda_ppl.corpus.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -94,8 +94,10 @@ class Corpus(Contents):
         like : Corpus, optional
             Find words and phrases as they were found in this corpus.
         """
-        options = (min_count, pretokenized, token_pattern, phrases, passage_words, count_once, like)
-        return cls._split(texts, ids, metadata, False, *options)
+        options = splitting.Options(
+            min_count, pretokenized, token_pattern, phrases, passage_words, count_once, like
+        )
+        return cls._split(texts, ids, metadata, options, token_lists=False)
 
     @classmethod
     def from_tokens(
@@ -107,7 +109,9 @@ class Corpus(Contents):
         **options: Any,
     ) -> Corpus:
         """Take one list of strings a document, as given, with the options of `from_texts`."""
-        return cls._split(token_lists, ids, metadata, True, **options)
+        return cls._split(
+            token_lists, ids, metadata, splitting.Options(**options), token_lists=True
+        )
 
     @classmethod
     def _split(
@@ -115,24 +119,11 @@ class Corpus(Contents):
         documents: Iterable[Any],
         ids: Iterable[Any] | None,
         metadata: Any,
+        options: splitting.Options,
         token_lists: bool,
-        min_count: int = 1,
-        pretokenized: bool = False,
-        token_pattern: str | None = None,
-        phrases: bool = False,
-        passage_words: int | None = None,
-        count_once: bool = False,
-        like: Corpus | None = None,
     ) -> Corpus:
-        found = splitting.split(
-            documents,
-            (DEFAULT if like is None else like.tokenizer).changed(pretokenized, token_pattern),
-            token_lists=token_lists,
-            learn_phrases=phrases,
-            passage_words=passage_words,
-            count_once=count_once,
-        )
-        return cls(**found).labelled(ids, metadata).counted(count_once).prune(min_count)
+        corpus = cls(**splitting.split(documents, options, token_lists=token_lists))
+        return corpus.labelled(ids, metadata).counted(options.count_once).prune(options.min_count)
 
     @classmethod
     def from_counts(

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from vslda_ppl.corpus import Corpus, as_corpus, ragged, read_corpus
+from vslda_ppl.corpus import Corpus, as_corpus, passages, ragged, read_corpus
 
 FILLER = [f"w{i}" for i in range(60)]
 
@@ -115,3 +115,14 @@ def test_an_excerpt_keeps_line_breaks_and_shows_a_cut():
     corpus = Corpus.from_texts(["<h1>Tea &amp; cake</h1>Body", "Head\r\n\r\n" + "word " * 500])
     assert corpus.excerpts[0] == "Tea & cake\nBody"
     assert corpus.excerpts[1].startswith("Head\nword") and corpus.excerpts[1].endswith(" word…")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"pretokenized": True}, {"token_pattern": r"\w+ \w+"}, {"passage_words": 2}]
+)
+def test_a_long_text_read_in_pieces_has_the_same_words(options, monkeypatch):
+    texts = ["Don't <a href=x y>see</a> www.a.org/b, l'été\tor\nH1N1's end ", "", "unbroken_word"]
+    whole = Corpus.from_texts(texts, **options)
+    monkeypatch.setattr(passages, "PIECE_LENGTH", 3)
+    assert len(list(passages.pieces(texts[0]))) > 5
+    assert documents(Corpus.from_texts(texts, **options)) == documents(whole)
