@@ -129,8 +129,9 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table atomically, with the byte-order mark by which Excel knows UTF-8."""
     with (
         replacing(path) as temporary,
-        temporary.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+        temporary.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
     ):
+        file.write("\ufeff")  # The utf-8-sig codec would run Python code for every row.
         stream_csv(table, file)
 
 
@@ -169,10 +170,11 @@ def _whole_text_table(fit: Fit) -> pd.DataFrame:
 
 def _prevalence_table(fit: Fit, by: Columns | None, leave_out: Columns) -> pd.DataFrame:
     rows = [
-        (str(found.column), level.label, level.documents, topic, name, *figures)
+        (str(found.column), *level, topic, name, *figures)
         for found in breakdowns(fit, by, leave_out)
+        for levels in [found.levels[["label", "documents"]].to_numpy(object)]
         for topic, name in fit.names.items()
-        for level, *figures in zip(found.levels.itertuples(), *found.of(topic), strict=True)
+        for level, *figures in zip(levels, *found.of(topic), strict=True)
     ]
     columns = ["column", "level", "documents", "topic", "name", "share", "lower", "upper"]
     return pd.DataFrame(rows, columns=columns)

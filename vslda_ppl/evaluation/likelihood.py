@@ -282,4 +282,5 @@ def _restricted(distributions: np.ndarray, words: np.ndarray) -> np.ndarray:
     if words.all():
         return distributions
     kept = distributions.compress(words, axis=-1)
-    return kept / kept.sum(axis=-1, keepdims=True).clip(1e-30)
+    kept /= kept.sum(axis=-1, keepdims=True).clip(1e-30)
+    return kept

@@ -6,6 +6,7 @@ The browser sets the labels beside the square, so they keep their size on any sc
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
@@ -73,5 +74,5 @@ def _line(x: np.ndarray, y: np.ndarray) -> str:
 
 
 def _dots(x: np.ndarray, y: np.ndarray) -> str:
-    points = np.unique(np.round(2 * np.column_stack([x, 100 - y])) / 2, axis=0)
-    return "".join(f"M{a:g} {b:g}h0" for a, b in points)
+    points = np.sort(pd.unique(np.round(2 * (x + 1j * (100 - y))) / 2))
+    return "".join(f"M{point.real:g} {point.imag:g}h0" for point in points)

@@ -16,11 +16,12 @@ def topic_names(topics: pd.DataFrame, empty: pd.Series, given: Mapping[int, str]
     probabilities in all topics.
     """
     total = topics.to_numpy().sum(axis=0).clip(1e-300)
-    names = pd.Series("", topics.index, dtype=str, name="name")
+    chosen = []
     for number, row in zip(topics.index, topics.to_numpy(), strict=True):
         best = largest(row**2 / total, _WORDS)
         words = ", ".join(topics.columns[best[row[best] > 0]])
-        names[number] = given.get(number, "empty" if empty[number] else words)
+        chosen.append(given.get(number, "empty" if empty[number] else words))
+    names = pd.Series(chosen, topics.index, dtype=str, name="name")
     repeated = names.duplicated(keep=False) & ~names.index.isin(list(given))
     return names.mask(repeated, names + " (" + names.index.astype(str) + ")")
 
@@ -56,5 +57,7 @@ def chosen_names(
 def largest(values: np.ndarray, n: int) -> np.ndarray:
     """Return the indices of the `n` largest values, largest first and ties in order."""
     n = min(n, values.size)
-    candidates = np.flatnonzero(values >= np.partition(values, -n)[-n])
+    # Partitioning the whole of a topic would be slow, as most of its entries are equal.
+    peaks = np.maximum.reduceat(values, np.arange(0, values.size, max(values.size // (4 * n), 1)))
+    candidates = np.flatnonzero(values >= np.sort(peaks)[-n])
     return candidates[np.argsort(-values[candidates], kind="stable")[:n]]

@@ -21,6 +21,7 @@ def distinct_topics(topics: np.ndarray, empty: np.ndarray) -> np.ndarray:
     Fitted to noise, topics average out to the same distribution, in every chain. One of them may
     stand apart by taking nearly all tokens, so one distinct topic among several counts as none.
     """
-    root = np.sqrt(topics[:, topics.any(axis=0)]) * ~empty[:, None]
+    root = np.sqrt(topics, dtype=np.float32).compress(topics.any(axis=0), axis=1)
+    root[empty] = 0
     distinct = ~empty & (nearest_other(root @ root.T) <= ALIKE)
     return distinct & (distinct.sum() >= min(len(topics), 2))

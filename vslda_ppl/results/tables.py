@@ -1,6 +1,7 @@
 """A fitted model, as labelled tables."""
 
 import json
+import pickle
 from functools import cached_property
 from typing import Any
 
@@ -45,7 +46,7 @@ class Tables:
     @property
     def settings(self) -> dict[str, Any]:
         """The keywords of the ``"model"`` and of the ``"sampler"``, with the seed."""
-        return json.loads(self.idata.attrs["settings"])
+        return pickle.loads(self._settings)
 
     @property
     def n_chains(self) -> int:
@@ -245,6 +246,11 @@ class Tables:
         tokens = self._tokens(self._array("posterior", "s").mean(axis=1).T).T[:, :, None]
         theta = self._array("estimates", "theta")[:, originals]
         return (theta * (tokens + alpha.sum(axis=2, keepdims=True)) - alpha).clip(0) * (tokens > 0)
+
+    @cached_property
+    def _settings(self) -> bytes:
+        """Each caller gets a copy of its own, and JSON is slow to parse a cost for every word."""
+        return pickle.dumps(json.loads(self.idata.attrs["settings"]))
 
     @cached_property
     def _topic_index(self) -> pd.Index:
