@@ -11,7 +11,7 @@ def main(argv: list[str]) -> int:
     """Run the benchmark, and return 1 if it misses a target."""
     # Not at the top: `startup` runs in a process whose imports are being timed.
     from validation import corpora, peers
-    from validation.bench import against, mixing, scale, stages, startup, sweep, whole
+    from validation.bench import against, features, mixing, scale, stages, startup, sweep, whole
     from validation.study import new_parser, run_parts
 
     parts = {
@@ -23,6 +23,7 @@ def main(argv: list[str]) -> int:
         "scale": scale.check_scale,
         "memory": scale.check_memory,
         "stages": stages.check_stages,
+        "features": features.check_features,
     }
     parser = new_parser("bench", __doc__, parts)
     add = parser.add_argument
