@@ -8,7 +8,7 @@ from scipy.special import log_expit, logit
 
 from custom_steps import joint, layout
 from custom_steps.fast import lanes
-from custom_steps.state import Array, Counts, Priors, Term, label_dtype
+from custom_steps.state import Array, Counts, Priors, Term
 
 
 class Chain:
@@ -40,7 +40,7 @@ class Chain:
         self.lengths, self.forced = np.array(lengths, np.int64), forced
         self.n_topics, self.n_words = n_topics, len(forced)
         self.free = forced < 0
-        self.tokens = layout.sort_tokens(self.words, self.lengths, self.n_words, n_topics)
+        self.tokens = layout.sort_tokens(self.words, self.lengths, self.n_words)
         self.frequency = np.diff(self.tokens.start)
         self.parameters: dict[str, Any] = {}
         self._tables: dict[str, Any] = {"term": Term(0, np.empty(0))}
@@ -102,20 +102,20 @@ class Chain:
         n_documents = len(self.lengths)
         self.counts = Counts(
             s=np.array(s, bool),
-            z=np.empty(len(self.words), label_dtype(self.n_topics)),
+            z=np.empty(len(self.words), np.uint16),
             n_dk=lanes.table(n_documents, self.n_topics, np.int32),
             n_kj=lanes.table(self.n_words, self.n_topics, np.int32),
             n_d=np.zeros(n_documents, np.int32),
             n_k=np.zeros(self.n_topics, np.int64),
         )
-        layout.read_labels(
-            self.words, self.tokens, self.counts, np.require(labels, np.uint16, ("C", "W"))
-        )
+        labels = np.require(labels, np.uint16, ("C", "W"))
+        layout.read_labels(self.words, self.tokens, self.counts, labels, self.tokens.start.copy())
 
     def labels(self, dtype: DTypeLike = np.uint16) -> Array:
         """The labels in corpus order: 0 for background and 1..K for topics."""
         labels = np.empty(len(self.words), dtype)
-        layout.write_labels(self.words, self.tokens, self.counts, labels)
+        counts, cursor = self.counts, self.tokens.start.copy()
+        layout.write_labels(self.words, counts.s, counts.z, labels, cursor)
         return labels
 
     def allowed(self, s: ArrayLike) -> Array:

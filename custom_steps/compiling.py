@@ -1,5 +1,6 @@
 """Compiling the kernels once, before any worker starts, and telling the user."""
 
+import gc
 import logging
 from functools import cache
 from types import SimpleNamespace
@@ -10,11 +11,9 @@ from numba.core import event
 
 from custom_steps.chain import Chain
 from custom_steps.estimates import Estimates
-from custom_steps.fast import splitmix
-from custom_steps.moves import jump, labels
+from custom_steps.fast import cells, sparse
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
-from custom_steps.state import label_dtype
 
 _log = logging.getLogger("pymc")  # where users of pm.sample already look
 
@@ -32,17 +31,26 @@ class _Announcement(event.Listener):
 
 
 @cache
-def compile_kernels(z_dtype: str, selects: bool) -> None:
+def compile_kernels(selects: bool) -> None:
     """Run every update on two tokens, so that forked workers inherit the machine code."""
+    collecting = gc.isenabled()
+    gc.disable()  # The compiler makes millions of objects, and looking them over takes seconds.
+    try:
+        with event.install_listener("numba:compile", _Announcement()):
+            _run_updates(selects)
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _run_updates(selects: bool) -> None:
     rng, prior = np.random.default_rng(0), SimpleNamespace(a=1.0, b=1.0, shape=())
-    n_topics = 2 if z_dtype == label_dtype(2) else 256  # so that z has the same type
-    with event.install_listener("numba:compile", _Announcement()):
-        chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), n_topics)
-        chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
-        chain.scatter(True, rng)
-        Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
-        stream = splitmix.stream(rng)
-        labels.sweep(chain.tokens, chain.counts, chain.priors, 1, stream)
-        jump.relabel(np.empty((0, 3), np.int64), chain.counts, chain.priors, True, stream)
-        estimates = Estimates(chain, np.zeros(n_topics))
-        estimates.add(), estimates.add(), chain.labels(z_dtype), chain.log_joint()
+    chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), 2)
+    chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
+    chain.scatter(True, rng)
+    state = chain.tokens, chain.counts, chain.priors
+    with sparse.resampling(*state, cells.divide(*state)) as resample:
+        resample(0, 0, 1, np.uint64(0))
+    Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
+    estimates = Estimates(chain, np.zeros(2))
+    estimates.add(), estimates.add(), chain.labels(), chain.labels(np.uint8), chain.log_joint()

@@ -5,7 +5,7 @@ from scipy.optimize import linear_sum_assignment
 
 from custom_steps.chain import Chain
 from custom_steps.fast import means
-from custom_steps.state import Array
+from custom_steps.state import Array, topic_totals
 
 
 class Estimates:
@@ -40,8 +40,13 @@ class Estimates:
         label = self._match()
         self.draws += 1
         share = 1 / self.draws
-        means.add_topics(counts, priors, label, share, running["phi"], running["phi_square"])
-        means.add_documents(counts, priors, label, share, running["theta"])
+        totals = (counts.n_k + topic_totals(counts.s, priors.beta))[label]
+        with np.errstate(divide="ignore"):  # where no word is informative, and none reads it
+            work = 1 / np.stack([totals, totals + 1, totals + 1])
+        phi, square = running["phi"], running["phi_square"]
+        means.add_topics(counts, priors.beta, label, share, phi, square, work)
+        totals, theta = counts.n_d + priors.alpha_sum, running["theta"]
+        means.add_documents(counts.n_dk, priors.alpha, totals, label, share, theta, work[2])
         background = (self.chain.frequency + priors.gamma[:, 0]) * ~counts.s
         latest = {
             "psi": background / (background.sum() or 1),
@@ -65,10 +70,13 @@ class Estimates:
                 mean[...] = means[name]
 
     def _match(self) -> Array:
-        label = np.arange(self.chain.n_topics, dtype=np.uint16)
+        K = self.chain.n_topics
+        label = np.arange(K, dtype=np.uint16)
         if self.draws:
-            overlap = means.overlap(self.chain.counts, self.running["phi"]).T
+            overlap, room = np.zeros((K, K), np.float32), np.empty(K, np.float32)
+            held = np.empty(K, np.uint32)
+            means.add_overlaps(self.chain.counts, self.running["phi"], overlap, room, held)
             for members in self.members:
-                _, best = linear_sum_assignment(overlap[np.ix_(members, members)], maximize=True)
-                label[members] = members[best]
+                among = overlap if len(members) == K else overlap[np.ix_(members, members)]
+                label[members[linear_sum_assignment(among, maximize=True)[1]]] = members
         return label

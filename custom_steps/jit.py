@@ -22,7 +22,11 @@ def _digest(folder: Path) -> str:
 
 
 def kernel(
-    function: Callable[..., Any] | None = None, *, allocates: bool = True, **options: Any
+    function: Callable[..., Any] | None = None,
+    *,
+    allocates: bool = True,
+    inner: bool = False,
+    **options: Any,
 ) -> Any:
     """Compile with numba, and cache the machine code on disk.
 
@@ -33,11 +37,17 @@ def kernel(
     ``allocates=False`` spares a function that makes no arrays from counting references to those
     it is given, which would otherwise cost more than a token's arithmetic. numba has only a
     private option for that, `_nrt`, which tests/custom_steps/test_jit.py watches.
+
+    An ``inner`` function is called only by kernels, and allocates nothing. It becomes part of their
+    machine code, so it needs no cache and no entry from Python, which saves time in compiling.
     """
     if function is None:
-        return partial(kernel, allocates=allocates, **options)
+        return partial(kernel, allocates=allocates, inner=inner, **options)
     function.__qualname__ += "_" + _digest(Path(function.__code__.co_filename).parent)
-    options |= {"error_model": "numpy", "_nrt": allocates}
+    options |= {"error_model": "numpy", "_nrt": allocates, "no_cfunc_wrapper": True}
+    if inner:
+        options |= {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True}
+        return njit(**options)(function)
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # numba has nowhere to write, so each process compiles for itself

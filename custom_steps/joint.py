@@ -5,7 +5,7 @@ from math import lgamma, log, log1p
 import numpy as np
 
 from custom_steps.jit import kernel
-from custom_steps.state import Array, Counts, Priors, Tokens, row, topic_totals
+from custom_steps.state import Array, Counts, Priors, Tokens, list_occupied, row, topic_totals
 from custom_steps.term import log_terms
 
 
@@ -38,7 +38,7 @@ def log_topics(counts: Counts, alpha: Array, beta: Array, B: Array, topics: Arra
         for r in range(len(cells)):
             for k in topics:
                 if cells[r, k]:
-                    total += log_rising(prior[row(prior, r), k], cells[r, k])
+                    total += log_rising(prior[row(prior, r), k], np.int64(cells[r, k]))
     for k in topics:
         total -= log_rising(B[k], counts.n_k[k])
     return total
@@ -51,7 +51,7 @@ def log_documents(counts: Counts, priors: Priors, lengths: Array) -> float:
     for d, n in enumerate(counts.n_d):
         tau, m = priors.tau[row(priors.tau, d)], lengths[d] - n
         total += (n * np.log(tau) if n else 0.0) + (m * np.log1p(-tau) if m else 0.0)
-        total -= log_rising(priors.alpha_sum[row(priors.alpha_sum, d)], n)
+        total -= log_rising(priors.alpha_sum[row(priors.alpha_sum, d)], np.int64(n))
     return total
 
 
@@ -66,12 +66,35 @@ def log_background(tokens: Tokens, s: Array, gamma: Array) -> float:
     return total - log_rising(G, m)
 
 
-@kernel
+@kernel(allocates=False)
+def log_cells(cells: Array, prior: Array, occupied: Array) -> float:
+    """log prod (prior)_cells over a whole table, at a cost that follows its occupied cells."""
+    log_part, product = 0.0, 1.0
+    for r in range(len(cells)):
+        for place in range(list_occupied(cells[r], occupied)):
+            x, n = prior[row(prior, r), occupied[place]], cells[r, occupied[place]]
+            log_part, product = multiply(log_part, product, x)
+            if n > 1:
+                log_part += log_rising(x + 1, n - 1)
+    return log_part + log(product)
+
+
+@kernel(allocates=False)
+def log_totals(B: Array, n_k: Array) -> float:
+    """log prod_k (B_k)_n_k."""
+    total = 0.0
+    for k in range(len(B)):
+        total += log_rising(B[k], n_k[k])
+    return total
+
+
 def log_joint(tokens: Tokens, counts: Counts, priors: Priors, lengths: Array) -> float:
     """log p(w, z | s, hyperparameters): equation 4 without the prior of s, and any term."""
-    B = topic_totals(counts.s, priors.beta)
+    B, occupied = topic_totals(counts.s, priors.beta), np.empty(len(counts.n_k), np.uint32)
     return (
-        log_topics(counts, priors.alpha, priors.beta, B, np.arange(len(B)))
+        log_cells(counts.n_dk, priors.alpha, occupied)
+        + log_cells(counts.n_kj, priors.beta, occupied)
+        - log_totals(B, counts.n_k)
         + log_documents(counts, priors, lengths)
         + log_background(tokens, counts.s, priors.gamma)
         + log_terms(priors.term, counts)

@@ -10,6 +10,7 @@ import numpy as np
 from custom_steps.chain import Chain
 
 STARTS = ("random", "informative", "background", "point")
+MOST_BLOCKS = 256
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,13 @@ class Options:
     merge_split
         Whether a small corpus gets the moves between modes, merge-split and the jump, and more
         frequent draws of alpha and beta. If not, its schedule is that of a large corpus.
+    threads
+        The threads that share each sweep of a large corpus. They do not change the draws.
+        `vs.sample` gives each chain its share of ``cores``.
+    blocks
+        How many blocks the documents and the words are cut into, which is the most threads that a
+        sweep can use. By default there is one for about every 500,000 tokens, up to 8 at 4 million
+        and more slowly after. Blocks change the draws, though not their distribution.
     moves
         Your own updates, each called as ``move(chain, rng)`` after ours in every draw.
     """
@@ -50,10 +58,17 @@ class Options:
     search: float = 1.0
     minka: bool | None = None
     merge_split: bool = True
+    threads: int = 1
+    blocks: int | None = None
     moves: Sequence[Callable[[Chain, np.random.Generator], None]] = ()
 
     def __post_init__(self) -> None:
         check_count("sweeps", self.sweeps)
+        check_count("threads", self.threads)
+        if self.blocks is not None:
+            check_count("blocks", self.blocks)
+            if self.blocks > MOST_BLOCKS:
+                raise ValueError(f"blocks must be at most {MOST_BLOCKS}, not {self.blocks}.")
         check_count("particles", self.particles)
         if not (isinstance(self.visiting, Real) and 0 < self.visiting <= 1):
             raise ValueError(f"visiting must be above 0 and at most 1, not {self.visiting!r}.")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from custom_steps import sweeping
 from custom_steps.chain import Chain
 from custom_steps.fast import splitmix
-from custom_steps.fast.sweep import sweep as fast_sweep
-from custom_steps.moves import labels, merge_split, selector
+from custom_steps.moves import merge_split, selector
 from custom_steps.moves.hyperparameters import (
     CONCENTRATIONS,
     Prior,
@@ -92,9 +92,7 @@ class Sampler:
 
     def sweep(self, sweeps: int, rng: np.random.Generator) -> None:
         """Redraw every informative token's label, this many times."""
-        chain = self.chain
-        sweep = labels.sweep if chain.priors.clipped else fast_sweep
-        sweep(chain.tokens, chain.counts, chain.priors, sweeps, splitmix.stream(rng))
+        sweeping.sweep(self.chain, sweeps, rng, self.options)
 
     def select(self, sweeps: float, rng: np.random.Generator) -> None:
         """Try the flips of s that are due for this many sweeps.

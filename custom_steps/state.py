@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from custom_steps.fast.lanes import STRETCH, lowest_bit, nonzero, pointer
 from custom_steps.jit import kernel
 
 Array = NDArray[Any]
@@ -22,14 +23,13 @@ class Tokens(NamedTuple):
     start: Array  # (V + 1,) word j has tokens start[j] to start[j + 1]
     runs: Array  # (R, 3) word, first token and length of each word's run in a block of documents
     blocks: Array  # block b has runs blocks[b] to blocks[b + 1]
-    block_size: int  # the most tokens in a block
 
 
 class Counts(NamedTuple):
     """The chain's position, and counts of its informative tokens. Kernels update it in place."""
 
     s: Array  # (V,)
-    z: Array  # (N,) meaningless for a background word's tokens
+    z: Array  # (N,) of uint16; meaningless for a background word's tokens
     n_dk: Array  # (D, K), padded
     n_kj: Array  # (V, K), padded: a word's counts are contiguous
     n_d: Array  # (D,)
@@ -69,11 +69,16 @@ def row(array: Array, index: int) -> int:
     return min(index, len(array) - 1)
 
 
-@kernel(inline="always")
+@kernel(allocates=False)
 def list_occupied(cells: Array, topics: Array) -> int:
-    """List the topics that have a count in this row, and return how many. It never branches."""
-    size = 0
-    for k in range(len(topics)):
+    """List the topics that have a count in this row, and return how many."""
+    size, whole = 0, len(topics) & -STRETCH
+    for first in range(0, whole, STRETCH):
+        occupied = nonzero(pointer(cells, first))
+        while occupied:
+            topics[np.uint64(size)] = first + lowest_bit(occupied)
+            size, occupied = size + 1, occupied & occupied - 1
+    for k in range(whole, len(topics)):
         topics[np.uint64(size)] = k
         size += cells[k] != 0
     return size
@@ -88,27 +93,13 @@ def count_token(counts: Counts, d: int, j: int, k: int, change: int) -> None:
     counts.n_k[k] += change
 
 
-@kernel(allocates=False)
+@kernel(inline="always")
 def count_word(tokens: Tokens, counts: Counts, j: int, change: int) -> None:
     """Add all of word j's tokens to the counts under their labels, or take them out."""
     for i in range(tokens.start[j], tokens.start[j + 1]):
         count_token(counts, tokens.doc[i], j, counts.z[i], change)
 
 
-@kernel(allocates=False)
-def add_up(prior: Array, s: Array, side: bool, totals: Array) -> None:
-    """Set ``totals`` to the sum of a prior's rows over the words whose s_j is ``side``."""
-    totals[:] = 0
-    for j in range(len(s)):
-        if s[j] == side:
-            for k in range(len(totals)):
-                totals[k] += prior[row(prior, j), k]
-
-
-@kernel
 def topic_totals(s: Array, beta: Array) -> Array:
     """B_k, the sum of beta_kj over informative words: the paper's S beta."""
-    totals = beta[0] * np.count_nonzero(s)
-    if len(beta) > 1:
-        add_up(beta, s, np.bool_(True), totals)
-    return totals
+    return beta[0] * np.count_nonzero(s) if len(beta) == 1 else beta.sum(axis=0, where=s[:, None])

@@ -31,22 +31,29 @@ def log_term(term: Term, counts: Counts, d: int) -> float:
     return _call(term.address, d, cells, pointer(term.parameters, 0))
 
 
-@kernel
 def by_document(term: Term, counts: Counts) -> Array:
     """log t_d for each document, or nothing if there is no term."""
     values = np.empty(len(counts.n_d) if term.address else 0)
-    for d in range(len(values)):
-        values[d] = log_term(term, counts, d)
+    _fill(term, counts, values)
     return values
 
 
-@kernel
-def log_terms(term: Term, counts: Counts) -> float:
-    """The term's whole factor in the log joint."""
-    return by_document(term, counts).sum()
+@kernel(allocates=False)
+def _fill(term: Term, counts: Counts, values: Array) -> None:
+    for d in range(len(values)):
+        values[d] = log_term(term, counts, d)
 
 
 @kernel(allocates=False)
+def log_terms(term: Term, counts: Counts) -> float:
+    """The term's whole factor in the log joint."""
+    total = 0.0
+    for d in range(len(counts.n_d) if term.address else 0):
+        total += log_term(term, counts, d)
+    return total
+
+
+@kernel(inner=True)
 def log_terms_with_word(term: Term, tokens: Tokens, counts: Counts, j: int) -> float:
     """The sum of log t_d over the documents that hold word j."""
     total, last = 0.0, -1

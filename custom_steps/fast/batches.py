@@ -17,51 +17,53 @@ MARKS = 2048  # documents, and words, that agree modulo this power of 2 do not s
 
 
 class Batches(NamedTuple):
-    """Room for a list of tokens, cut into batches."""
+    """A list of tokens, cut into batches."""
 
     entries: Array  # (tokens, FIELDS), with spare rows for reading ahead
     sizes: Array  # of each batch in turn, then 0
 
 
-@kernel
-def allocate(n_tokens: int) -> Batches:
-    """Room for this many tokens."""
-    entries = np.zeros((n_tokens + 2 * BATCH, FIELDS), np.uint32)
-    return Batches(entries, np.empty(n_tokens + 1, np.uint8))
+def plan(tokens: Tokens, s: Array, spans: Array) -> Batches:
+    """The informative tokens of these spans of runs."""
+    size = _size(tokens.runs, s, spans)
+    entries = np.empty((size + 2 * BATCH, FIELDS), np.uint32)
+    entries[size:] = 0
+    batches = Batches(entries, np.empty(size + 1, np.uint8))
+    _deal(tokens, s, spans, size, entries)
+    _cut(batches, np.full((2, MARKS), -1, np.int32))
+    return batches
 
 
-@kernel(allocates=False)
-def _deal(tokens: Tokens, s: Array, block: int, entries: Array) -> int:
-    """List a block's informative tokens, and return how many there are.
-
-    Sorted by word, they are cut into BATCH parts, which give a token each in turn.
-    """
-    runs, size = tokens.runs[tokens.blocks[block] : tokens.blocks[block + 1]], 0
-    for run in range(len(runs)):
-        size += runs[run, 2] * s[np.uint32(runs[run, 0])]
-    docs, part, place = pointer(tokens.doc, 0), 0, 0
-    for run in range(len(runs)):
-        j, first = np.uint32(runs[run, 0]), runs[run, 1]
-        for i in range(first, first + runs[run, 2] * s[j]):
-            entry = pointer(entries, place * FIELDS)
-            entry[TOKEN], entry[DOC], entry[WORD] = i, docs[i], j
-            place += BATCH
-            if place >= size:
-                part += 1
-                place = part
+@kernel(allocates=False, nogil=True)
+def _size(runs: Array, s: Array, spans: Array) -> int:
+    size = 0
+    for span in range(len(spans)):
+        for run in range(spans[span, 0], spans[span, 1]):
+            size += runs[run, 2] * s[np.uint32(runs[run, 0])]
     return size
 
 
-@kernel
-def plan(tokens: Tokens, s: Array, first_block: int, last_block: int, batches: Batches) -> None:
-    """Fill ``batches`` with the informative tokens of these blocks of documents."""
-    size = 0
-    for block in range(first_block, last_block + 1):
-        size += _deal(tokens, s, block, batches.entries[size:])
+@kernel(allocates=False, nogil=True)
+def _deal(tokens: Tokens, s: Array, spans: Array, size: int, entries: Array) -> None:
+    """Cut the tokens, sorted by word, into BATCH parts, which give a token each in turn."""
+    runs, docs, part, place = tokens.runs, pointer(tokens.doc, 0), 0, 0
+    for span in range(len(spans)):
+        for run in range(spans[span, 0], spans[span, 1]):
+            j, first = np.uint32(runs[run, 0]), runs[run, 1]
+            for i in range(first, first + runs[run, 2] * s[j]):
+                entry = pointer(entries, place * FIELDS)
+                entry[TOKEN], entry[DOC], entry[WORD] = i, docs[i], j
+                place += BATCH
+                if place >= size:
+                    part += 1
+                    place = part
 
-    last_with = np.full((2, MARKS), -1, np.int32)  # the last batch to hold a document, or a word
+
+@kernel(allocates=False, nogil=True)
+def _cut(batches: Batches, last_with: Array) -> None:
+    """Fill in the sizes. ``last_with`` has the last batch to hold each document, and each word."""
     sizes, batch, n = pointer(batches.sizes, 0), 0, 0
-    for place in range(size):
+    for place in range(len(batches.sizes) - 1):
         entry = pointer(batches.entries, place * FIELDS)
         d, j = entry[DOC] & MARKS - 1, entry[WORD] & MARKS - 1
         if (n == BATCH) | (last_with[0, d] == batch) | (last_with[1, j] == batch):

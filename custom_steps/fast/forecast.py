@@ -46,7 +46,7 @@ def _fetch_ahead(counts: Counts, docs: Array, t: int) -> None:
             lanes.prefetch(_row(counts.n_dk, d), k)
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def make(
     docs: Array, counts: Counts, priors: Priors, B: Array, j: int, plain: bool, work: Array
 ) -> None:
@@ -55,8 +55,9 @@ def make(
     expected, totals = _row(work, FORECAST), _row(work, TOTALS)
     phi, weight = _row(work, SCALE), _row(work, RUNNING)
     for k in range(width):
-        expected[k] = 0
-        totals[k] = min(max(counts.n_k[k] + B[k], 1e-12), 1e18) if k < len(B) else 1
+        expected[k], totals[k] = 0, 1
+    for k in range(len(B)):
+        totals[k] = min(max(counts.n_k[k] + B[k], 1e-12), 1e18)
     for done in range(0 if plain or len(docs) <= 2 else PASSES):
         for k in range(0, width, WIDTH):
             estimate = (load(expected, k) + load(beta, k)) / (load(expected, k) + load(totals, k))
@@ -73,7 +74,7 @@ def make(
                 store(expected, k, load(expected, k) + load(weight, k) * share)
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def propose(
     docs: Array,
     labels: Array,

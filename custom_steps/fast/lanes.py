@@ -17,6 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 intrinsic: Any = extending.intrinsic  # callers do not pass its first argument
 
 WIDTH = 8
+STRETCH = 64  # counts that are tested for zero at once
 Row = Any  # a bare pointer to the start of a table's row
 _BYTES = 64  # in a cache line
 _INT = ir.IntType(32)
@@ -68,6 +69,11 @@ def _at(code: Any, start: Any, offset: Any, kind: Any) -> Any:
     return code.bitcast(code.gep(start, [offset]), kind.as_pointer())
 
 
+def _all(code: Any, value: Any) -> Any:
+    zeros = ir.VectorType(value.type, WIDTH)(None)
+    return code.shuffle_vector(code.insert_element(zeros, value, _INT(0)), zeros, _INTS(None))
+
+
 @operation(lambda start, offset: start(start, types.intp))
 def advance(code: Any, start: Any, offset: Any) -> Any:
     """``start[offset:]``, of a pointer."""
@@ -101,6 +107,47 @@ def gather(code: Any, start: Any, k: Any, step: Any) -> Any:
     return values
 
 
+@operation(lambda start, places: _lanes(start, places))
+def take(code: Any, start: Any, places: Any) -> Any:
+    """``start[places[:WIDTH]]``, from pointers to float32 and to int32."""
+    values = _FLOATS(None)
+    for lane in map(_INT, range(WIDTH)):
+        place = code.zext(code.load(code.gep(places, [lane])), cgutils.intp_t)
+        values = code.insert_element(values, code.load(code.gep(start, [place])), lane)
+    return values
+
+
+def _equal(code: Any, start: Any, k: Any, value: Any) -> Any:
+    return code.icmp_signed("==", code.load(_at(code, start, k, _INTS), align=4), _all(code, value))
+
+
+@operation(lambda bits: types.intp(types.intp))
+def lowest_bit(code: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set, or 64."""
+    return code.cttz(bits, cgutils.false_bit)
+
+
+@operation(lambda start, k, value: types.intp(start, types.intp, types.int32))
+def find(code: Any, start: Any, k: Any, value: Any) -> Any:
+    """The first lane of ``start[k : k + WIDTH]``, of int32, that has the value, or 64."""
+    bits = code.bitcast(_equal(code, start, k, value), ir.IntType(WIDTH))
+    return lowest_bit(code, code.zext(bits, cgutils.intp_t))
+
+
+@operation(lambda start: types.int64(start))
+def nonzero(code: Any, start: Any) -> Any:
+    """A bit for each integer of ``start[:STRETCH]`` that is not 0."""
+    kind = ir.VectorType(start.type.pointee, STRETCH)
+    values = code.load(_at(code, start, _INT(0), kind), align=4)
+    return code.bitcast(code.icmp_signed("!=", values, kind(None)), ir.IntType(STRETCH))
+
+
+@operation(lambda start, value, values: _lanes(start, types.int32, _lanes))
+def unless(code: Any, start: Any, value: Any, values: Any) -> Any:
+    """The values, but 0 in the lanes where ``start[:WIDTH]``, of int32, has the value."""
+    return code.select(_equal(code, start, _INT(0), value), _FLOATS(None), values)
+
+
 @operation(lambda start, k, values: types.void(start, types.intp, _lanes))
 def store(code: Any, start: Any, k: Any, values: Any) -> None:
     """``start[k : k + WIDTH] = values``, for a pointer to float32."""
@@ -119,8 +166,7 @@ def prefetch(code: Any, start: Any, k: Any) -> None:
 @operation(lambda value: _lanes(types.float32))
 def splat(code: Any, value: Any) -> Any:
     """The value in every lane."""
-    first = code.insert_element(_FLOATS(None), value, _INT(0))
-    return code.shuffle_vector(first, _FLOATS(None), _INTS([0] * WIDTH))
+    return _all(code, value)
 
 
 @operation(lambda values, lane: types.float32(_lanes, types.int32))

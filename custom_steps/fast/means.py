@@ -7,51 +7,57 @@ the draw's weight in them: one over the number of draws.
 import numpy as np
 
 from custom_steps.jit import kernel
-from custom_steps.state import Array, Counts, Priors, row, topic_totals
+from custom_steps.state import Array, Counts, list_occupied, row
 
 
-@kernel(fastmath=True)
-def overlap(counts: Counts, phi: Array) -> Array:
-    """[l, k]: sum_j sqrt(phi_lj phi_kj), between the draw's topic l and the means' topic k."""
-    n_topics = len(counts.n_k)
-    overlaps, root = np.zeros((n_topics, n_topics), np.float32), np.empty(n_topics, np.float32)
-    for j in np.flatnonzero(counts.s):
-        for k in range(n_topics):
-            root[k] = np.sqrt(phi[j, k])
-        for label in range(n_topics):
-            if counts.n_kj[j, label]:
-                weight = np.float32(np.sqrt(counts.n_kj[j, label] / counts.n_k[label]))
-                for k in range(n_topics):
-                    overlaps[label, k] += weight * root[k]
-    return overlaps
+@kernel(allocates=False, fastmath=True)
+def add_overlaps(counts: Counts, phi: Array, overlaps: Array, root: Array, held: Array) -> None:
+    """Add sum_j sqrt(phi_lj phi_kj) at [l, k], for the draw's topic l and the means' topic k.
 
-
-@kernel
-def add_topics(
-    counts: Counts, priors: Priors, label: Array, share: float, phi: Array, square: Array
-) -> None:
-    """Add E[phi_kj] and E[phi_kj^2] given the counts to (V, K) means."""
-    totals = (counts.n_k + topic_totals(counts.s, priors.beta))[label]
-    first, second = 1 / totals, 1 / (totals + 1)
+    ``root`` and ``held`` are room for a number a topic.
+    """
     for j in range(len(counts.s)):
         if counts.s[j]:
-            for k in range(len(label)):
-                weight = counts.n_kj[j, label[k]] + priors.beta[row(priors.beta, j), label[k]]
-                phi[j, k] += share * (weight * first[k] - phi[j, k])
-                square[j, k] += share * (
-                    weight * first[k] * (weight + 1) * second[k] - square[j, k]
-                )
-        else:
-            for k in range(len(label)):
-                phi[j, k] -= share * phi[j, k]
-                square[j, k] -= share * square[j, k]
+            for k in range(len(root)):
+                root[k] = np.sqrt(phi[j, k])
+            for place in range(list_occupied(counts.n_kj[j], held)):
+                label = held[place]
+                weight = np.float32(np.sqrt(counts.n_kj[j, label] / counts.n_k[label]))
+                for k in range(len(root)):
+                    overlaps[label, k] += weight * root[k]
 
 
-@kernel
-def add_documents(counts: Counts, priors: Priors, label: Array, share: float, theta: Array) -> None:
-    """Add E[theta_dk] given the counts to (D, K) means."""
-    for d, n in enumerate(counts.n_d):
-        scale = 1 / (n + priors.alpha_sum[row(priors.alpha_sum, d)])
+@kernel(inline="always")
+def _weigh(cells: Array, prior: Array, label: Array, weight: Array) -> None:
+    for k in range(len(label)):
+        weight[k] = cells[label[k]] + prior[label[k]]
+
+
+@kernel(allocates=False)
+def add_topics(
+    counts: Counts, beta: Array, label: Array, share: float, phi: Array, square: Array, work: Array
+) -> None:
+    """Add E[phi_kj] and E[phi_kj^2] given the counts to (V, K) means.
+
+    The rows of ``work`` are 1 / (n_k + B_k) and 1 / (n_k + B_k + 1) in the means' order, and room.
+    """
+    first, second, weight = work[0], work[1], work[2]
+    for j in range(len(counts.s)):
+        if counts.s[j]:
+            _weigh(counts.n_kj[j], beta[row(beta, j)], label, weight)
         for k in range(len(label)):
-            alpha = priors.alpha[row(priors.alpha, d), label[k]]
-            theta[d, k] += share * ((counts.n_dk[d, label[k]] + alpha) * scale - theta[d, k])
+            mean = weight[k] * first[k] if counts.s[j] else 0.0
+            phi[j, k] += share * (mean - phi[j, k])
+            square[j, k] += share * (mean * (weight[k] + 1) * second[k] - square[j, k])
+
+
+@kernel(allocates=False)
+def add_documents(
+    n_dk: Array, alpha: Array, totals: Array, label: Array, share: float, theta: Array, room: Array
+) -> None:
+    """Add E[theta_dk] given the counts to (D, K) means. ``totals`` is n_d + A_d."""
+    for d in range(len(totals)):
+        _weigh(n_dk[d], alpha[row(alpha, d)], label, room)
+        scale = 1 / totals[d]
+        for k in range(len(label)):
+            theta[d, k] += share * (room[k] * scale - theta[d, k])

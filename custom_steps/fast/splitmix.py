@@ -22,6 +22,12 @@ def uniform(state: np.uint64) -> float:
     return np.int64(mix(state) >> np.uint64(11)) * 2.0**-53
 
 
+@kernel(inline="always")
+def coarse(bits: np.uint64) -> np.float32:
+    """The top 24 bits of an output, as a float32 from [0, 1)."""
+    return np.float32(np.int64(np.uint64(bits) >> np.uint64(40))) * np.float32(2**-24)
+
+
 def stream(rng: np.random.Generator) -> Array:
     """A state that `random` advances in place. Passing ``rng`` itself to a kernel is slow."""
     return rng.bit_generator.random_raw(1)

@@ -3,8 +3,10 @@
 from math import log
 
 from custom_steps.jit import kernel
-from custom_steps.joint import log_rising, multiply
+from custom_steps.joint import log_rising
 from custom_steps.state import Array
+
+FACTORS = 32  # as many as cannot underflow, since none is below 16 / 2^31
 
 
 @kernel(inline="always")
@@ -14,18 +16,22 @@ def _stirling(r: float, b: float) -> float:
     return c * r * (0.5 - r * (e - r * (c - r * e * (3 * c - 1) * 0.1)) * (1 / 12))
 
 
-@kernel(allocates=False)
-def log_widening(n_k: Array, B: Array, beta: Array, spare: Array) -> float:
-    """log prod_k (B_k)_n_k / (B_k + beta_k)_n_k. ``spare`` is room for two rows."""
-    for k in range(len(B)):  # apart from the sums below, so that it is vectorised
-        before, after = 1 / B[k], 1 / (B[k] + n_k[k])
-        spare[0, k] = _stirling(before, beta[0]) - _stirling(after, beta[0])
-        spare[1, k] = B[k] * after
-    total, log_part, product, least = 0.0, 0.0, 1.0, 16 * max(1, beta[0] ** 2)
+@kernel(allocates=False, fastmath={"reassoc"})  # which only lets the sums be made in vectors
+def log_widening(n_k: Array, B: Array, beta: Array) -> float:
+    """log prod_k (B_k)_n_k / (B_k + beta_k)_n_k."""
+    b, total, usual = beta[0], 0.0, True
+    least = 16 * max(1, b * b)
     for k in range(len(B)):
-        if beta[k] == beta[0] and B[k] > least:
-            total += spare[0, k]
-            log_part, product = multiply(log_part, product, spare[1, k])
-        else:
+        usual &= (beta[k] == b) & (B[k] > least)
+    if not usual:
+        for k in range(len(B)):
             total += log_rising(B[k], n_k[k]) - log_rising(B[k] + beta[k], n_k[k])
-    return total + beta[0] * (log_part + log(product))
+        return total
+    for first in range(0, len(B), FACTORS):
+        some_B, some_n, product = B[first : first + FACTORS], n_k[first : first + FACTORS], 1.0
+        for k in range(len(some_B)):
+            after = 1 / (some_B[k] + some_n[k])
+            total += _stirling(1 / some_B[k], b) - _stirling(after, b)
+            product *= some_B[k] * after
+        total += b * log(product)
+    return total

@@ -9,25 +9,36 @@ from custom_steps.state import Array, Counts, Priors, Tokens, count_token, topic
 from custom_steps.term import accepts_label, by_document
 
 
-@kernel
 def sweep(tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, stream: Array) -> None:
     """Redraw the label of every informative token by equation 5, ``sweeps`` times.
 
     Under a term that depends on z, equation 5 proposes the label and the term may refuse it.
-    This serves any priors. `custom_steps.fast.sweep` does the same for those that float32 holds.
+    This serves any priors. The faster sweeps of `custom_steps.sweeping` are tested against it.
     """
-    B = topic_totals(counts.s, priors.beta)
-    running, term = np.empty(len(B)), priors.term
-    terms = by_document(term, counts)
+    B, terms = topic_totals(counts.s, priors.beta), by_document(priors.term, counts)
     for _ in range(sweeps):
-        for j in range(len(counts.s)):
-            if not counts.s[j]:
-                continue
-            for i in range(tokens.start[j], tokens.start[j + 1]):
-                d, old = np.int64(tokens.doc[i]), counts.z[i]
-                count_token(counts, d, j, old, -1)
-                new = draw_label(counts, priors, B, d, j, random(stream), running)
-                if term.address and new != old:
-                    new = new if accepts_label(term, counts, terms, d, new, random(stream)) else old
-                count_token(counts, d, j, new, 1)
-                counts.z[i] = new
+        _sweep(tokens, counts, priors, B, terms, np.empty(len(B)), stream)
+
+
+@kernel(allocates=False)
+def _sweep(
+    tokens: Tokens,
+    counts: Counts,
+    priors: Priors,
+    B: Array,
+    terms: Array,
+    running: Array,
+    stream: Array,
+) -> None:
+    term = priors.term
+    for j in range(len(counts.s)):
+        if not counts.s[j]:
+            continue
+        for i in range(tokens.start[j], tokens.start[j + 1]):
+            d, old = np.int64(tokens.doc[i]), counts.z[i]
+            count_token(counts, d, j, old, -1)
+            new = draw_label(counts, priors, B, d, j, random(stream), running)
+            if term.address and new != old:
+                new = new if accepts_label(term, counts, terms, d, new, random(stream)) else old
+            count_token(counts, d, j, new, 1)
+            counts.z[i] = new

@@ -43,16 +43,15 @@ class Work(NamedTuple):
     docs: Array  # their documents
     labels: Array  # and one particle's labels for them
     q: Array  # for `forecast`
-    spare: Array  # for `log_widening`
 
 
-@kernel(allocates=False)
+@kernel(inline="always")
 def flip(
     tokens: Tokens, counts: Counts, priors: Priors, how: Settings, work: Work, j: int, stream: Array
 ) -> float:
     """Try to flip s_j, by equation 6. Returns the log acceptance ratio."""
     was_on = counts.s[j]
-    _count(tokens, counts, priors, work, j, -1)
+    _count(tokens, counts, priors, work, j, np.int64(-1))
     docs = work.docs[: _list_tokens(tokens, counts, priors, work, j, stream)]
     forecast.make(docs, counts, priors, work.B_on, j, how.as_printed, work.q)
 
@@ -73,11 +72,11 @@ def flip(
     log_acceptance = -log_odds if was_on else log_odds
     if log(random(stream)) < log_acceptance:
         counts.s[j] = not was_on
-    _count(tokens, counts, priors, work, j, 1)
+    _count(tokens, counts, priors, work, j, np.int64(1))
     return log_acceptance
 
 
-@kernel(allocates=False)
+@kernel(inline="always")
 def log_labels(
     docs: Array, labels: Array, counts: Counts, priors: Priors, B: Array, j: int
 ) -> float:
@@ -90,7 +89,7 @@ def log_labels(
     return log_part + log(product)
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def log_ratio(
     tokens: Tokens, counts: Counts, priors: Priors, how: Settings, work: Work, j: int, log_w: float
 ) -> float:
@@ -99,13 +98,13 @@ def log_ratio(
     beta, gamma = priors.beta[row(priors.beta, j)], priors.gamma[row(priors.gamma, j), 0]
     f, n, G = len(docs), counts.n_k.sum(), work.G[0]
     m = len(counts.z) - n - f
-    in_topics = log_w + log_widening(counts.n_k, work.B, beta, work.spare)
+    in_topics = log_w + log_widening(counts.n_k, work.B, beta)
     in_background = log_rising(gamma, f) + log_rising(G, m) - log_rising(G + gamma, m + f)
     in_background += log_terms_with_word(priors.term, tokens, counts, j)
     return in_topics - in_background + log_prior_odds(docs, priors, how, work.free, j, n, m)
 
 
-@kernel(allocates=False)
+@kernel(inline="always")
 def log_prior_odds(
     docs: Array, priors: Priors, how: Settings, free: Array, j: int, n: int, m: int
 ) -> float:
@@ -122,7 +121,7 @@ def log_prior_odds(
     return log_odds
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def _count(tokens: Tokens, counts: Counts, priors: Priors, work: Work, j: int, change: int) -> None:
     """Add word j to the class that s_j names, or take it out."""
     on, cancelled = counts.s[j], False
@@ -130,16 +129,25 @@ def _count(tokens: Tokens, counts: Counts, priors: Priors, work: Work, j: int, c
     if on:
         state.count_word(tokens, counts, j, change)
     prior, totals = (priors.beta, work.B) if on else (priors.gamma, work.G)
+    own = prior[row(prior, j)]
     for k in range(len(totals)):
-        totals[k] += change * prior[row(prior, j), k]
-        cancelled |= totals[k] < 1e-3 * prior[row(prior, j), k]
+        totals[k] += change * own[k]
+        cancelled |= totals[k] < 1e-3 * own[k]
     if cancelled:  # the word was most of a total, whose rounding errors would now be large
-        counts.s[j] = not on
-        state.add_up(prior, counts.s, on, totals)
-        counts.s[j] = on
+        _add_up(prior, counts.s, on, j, totals)
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
+def _add_up(prior: Array, s: Array, side: bool, but: int, totals: Array) -> None:
+    """Set ``totals`` to the sum of a prior's rows over the words of one side, but for one word."""
+    for k in range(len(totals)):
+        totals[k] = 0
+    for j in range(len(s)):
+        for k in range(len(totals) if s[j] == side and j != but else 0):
+            totals[k] += prior[row(prior, j), k]
+
+
+@kernel(inline="always")
 def _list_tokens(
     tokens: Tokens, counts: Counts, priors: Priors, work: Work, j: int, stream: Array
 ) -> int:
@@ -150,12 +158,12 @@ def _list_tokens(
     shuffle(work.order[:f], stream)
     for t in range(f):
         work.docs[t], work.labels[t] = tokens.doc[work.order[t]], counts.z[work.order[t]]
+    beta = priors.beta[row(priors.beta, j)]
     for k in range(len(work.B)):
-        work.B_on[k] = work.B[k] + priors.beta[row(priors.beta, j), k]
+        work.B_on[k] = work.B[k] + beta[k]
     return f
 
 
-@kernel
 def update(
     tokens: Tokens,
     counts: Counts,
@@ -166,9 +174,8 @@ def update(
     stream: Array,
 ) -> Array:
     """Try to flip each of these words in turn. Returns the log acceptance ratios."""
-    K, longest, on = len(counts.n_k), 0, np.count_nonzero(counts.s & free)
-    for j in words:
-        longest = max(longest, tokens.start[j + 1] - tokens.start[j])
+    K, on = len(counts.n_k), np.count_nonzero(counts.s & free)
+    longest = (tokens.start[words + 1] - tokens.start[words]).max(initial=0)
     work = Work(
         B=topic_totals(counts.s, priors.beta),
         G=topic_totals(~counts.s, priors.gamma),
@@ -176,11 +183,24 @@ def update(
         B_on=np.empty(K),
         order=np.empty(longest, np.int32),
         docs=np.empty(longest, np.int32),
-        labels=np.empty(longest, counts.z.dtype),
+        labels=np.empty(longest, np.uint16),
         q=np.empty((forecast.ROWS, counts.n_dk.shape[1]), np.float32),
-        spare=np.empty((2, K)),
     )
     log_ratios = np.empty(len(words))
-    for visit, j in enumerate(words):
-        log_ratios[visit] = flip(tokens, counts, priors, how, work, j, stream)
+    _flip_each(tokens, counts, priors, how, work, words, stream, log_ratios)
     return log_ratios
+
+
+@kernel(allocates=False)
+def _flip_each(
+    tokens: Tokens,
+    counts: Counts,
+    priors: Priors,
+    how: Settings,
+    work: Work,
+    words: Array,
+    stream: Array,
+    log_ratios: Array,
+) -> None:
+    for visit in range(len(words)):
+        log_ratios[visit] = flip(tokens, counts, priors, how, work, words[visit], stream)

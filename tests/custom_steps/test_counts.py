@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from custom_steps import layout
-from custom_steps.fast import sweep
+from custom_steps.fast import dense
 from validation.exactness import oracle
 from validation.exactness.enumeration import case
 from validation.exactness.model import ROLES, Model, Prior, States, position
@@ -71,16 +70,15 @@ def test_after_every_kind_of_update(drawn, moves):
         assert np.isfinite(sampler.chain.log_joint())
 
 
-@pytest.mark.parametrize("planned", [0, sweep.PLANNED], ids=["a plan a block", "one plan"])
+@pytest.mark.parametrize("planned", [0, 7000, dense.PLANNED])
 def test_a_sweep_reaches_every_token_of_a_corpus_of_many_blocks(monkeypatch, planned):
-    monkeypatch.setattr(layout, "BLOCK_TOKENS", 5000)
-    monkeypatch.setattr(sweep, "PLANNED", planned)
+    monkeypatch.setattr(dense, "PLANNED", planned)
     rng, alpha = np.random.default_rng(1), [1e-11, 1e8, 1e8]
     model = Model(rng.integers(0, 4, 12_000).tolist(), 1500, 3, alpha=alpha, beta=1.0)
     words, s = rng.integers(0, 1500, sum(model.lengths)), rng.random(1500) < 0.8
-    sampler = model.sampler(States(words, s, s[words], {}))
-    assert len(sampler.chain.tokens.blocks) > 3
+    sampler = model.sampler(States(words, s, s[words], {}), blocks=4)
     sampler.sweep(1, rng)
+    assert len(sampler.chain.tokens.blocks) == 5
     assert sampler.chain.counts.n_k[0] == 0
     sampler.draw(rng)
     assert_counted(model, sampler)

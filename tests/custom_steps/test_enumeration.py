@@ -10,6 +10,7 @@ from validation.exactness import oracle
 from validation.exactness.bugs import planted
 from validation.exactness.enumeration import CASES, GENERAL, MANY_JUMPS, compare, run
 from validation.exactness.model import States
+from validation.exactness.updates import KERNELS
 
 RUN = {"chains": 1, "cores": 1, "tune": 50, "random_seed": 1}
 
@@ -37,6 +38,27 @@ def test_frequencies_match_enumeration(name, particles):
     draws = run(CASES[name], 3000, np.random.default_rng(1), particles=particles)
     verdict = compare(CASES[name], draws)
     assert verdict.passed, verdict
+
+
+@pytest.mark.parametrize("name", ["plain LDA", "unseen words, empty documents"])
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_the_sweeps_of_large_models_match_enumeration(kernel, name):
+    draws = run(CASES[name], 2000, np.random.default_rng(1), sweep=KERNELS[kernel])
+    verdict = compare(CASES[name], draws)
+    assert verdict.passed, verdict
+
+
+@pytest.mark.parametrize(
+    ("kernel", "bug"),
+    [
+        ("sweep in blocks", "Masses of the word blocks set to their means, not drawn"),
+        ("sparse sweep", "A token left in its topic's size, in the sparse sweep"),
+    ],
+)
+def test_a_bug_in_them_fails_the_same_test(kernel, bug):
+    with planted(bug):
+        draws = run(CASES["plain LDA"], 2000, np.random.default_rng(1), sweep=KERNELS[kernel])
+    assert not compare(CASES["plain LDA"], draws).passed
 
 
 @pytest.mark.parametrize("particles", [1, 5])

@@ -11,7 +11,7 @@ from validation.exactness.enumeration import CASES, GENERAL
 from validation.exactness.invariance import MODELS
 from validation.exactness.model import States
 from validation.exactness.simulator import simulate
-from validation.exactness.updates import UPDATES
+from validation.exactness.updates import KERNELS, UPDATES
 
 type Trials = Iterator[tuple[str, bool]]  # what was tried, and whether it passed
 
@@ -27,6 +27,9 @@ def _enumeration(as_printed: bool) -> Trials:
     for name in ("four words", GENERAL, "forced words", "normal", "bernoulli"):
         draws = enumeration.run(CASES[name], 3000, _rng(), as_printed=as_printed)
         yield name, enumeration.compare(CASES[name], draws).passed
+    for name, update in KERNELS.items():
+        draws = enumeration.run(CASES["plain LDA"], 3000, _rng(), sweep=update)
+        yield name, enumeration.compare(CASES["plain LDA"], draws).passed
     case = CASES["four words"]
     draws = enumeration.run(case, 3000, _rng(), enumeration.MANY_JUMPS, as_printed=as_printed)
     yield "many jumps", enumeration.compare(case, draws).passed

@@ -11,7 +11,16 @@ import numpy as np
 from numba.extending import is_jitted
 
 from custom_steps import joint, term
-from custom_steps.fast import allocation, batches, categorical, forecast, stirling, sweep
+from custom_steps.fast import (
+    allocation,
+    batches,
+    categorical,
+    cells,
+    dense,
+    forecast,
+    sparse,
+    stirling,
+)
 from custom_steps.moves import hyperparameters, jump, merge_split
 
 type Function = Callable[..., Any]
@@ -42,19 +51,19 @@ def _bug(name: str, right: Function) -> Callable[[Function], None]:
     return lambda make_wrong: BUGS.update({name: (right, make_wrong)})
 
 
-@_bug("V in place of S in equation 5", sweep._resample)
+@_bug("V in place of S in equation 5", dense._resample)
 def _(right: Function) -> Function:
-    def wrong(plan: Any, counts: Any, priors: Any, work: Any, state: Any) -> Any:
+    def wrong(plan: Any, counts: Any, term: Any, work: Any, state: Any) -> Any:
         B = work.B.copy()
         work.B[:] = B * len(counts.s) / max(counts.s.sum(), 1)
-        state = right(plan, counts, priors, work, state)
+        state = right(plan, counts, term, work, state)
         work.B[:] = B
         return state
 
     return wrong
 
 
-@_bug("A token's own count left in its proposal", sweep._propose)
+@_bug("A token's own count left in its proposal", dense._propose)
 def _(right: Function) -> Function:
     def wrong(counts: Any, work: Any, entries: Any) -> None:
         j, k = entries[batches.WORD], work.batch[0]
@@ -65,7 +74,7 @@ def _(right: Function) -> Function:
     return wrong
 
 
-@_bug("Rejection bound not lowered as a topic shrinks", sweep._set_floor)
+@_bug("Rejection bound not lowered as a topic shrinks", dense._set_floor)
 def _(right: Function) -> Function:
     def wrong(n_k: Any, work: Any, k: int) -> None:
         if work.floor[k] == 0 or n_k[k] > work.floor[k] + 2 * batches.BATCH:
@@ -76,13 +85,32 @@ def _(right: Function) -> Function:
 
 @_bug("Tokens of one word or document share a batch", batches.plan)
 def _(right: Function) -> Function:
-    def wrong(tokens: Any, s: Any, first: int, last: int, plan: Any) -> None:
-        right(tokens, s, first, last, plan)
-        left = len(plan.sizes) - 1
-        for batch in range(len(plan.sizes)):
-            plan.sizes[batch] = min(max(left - batch * batches.BATCH, 0), batches.BATCH)
+    def wrong(*arguments: Any) -> Any:
+        plan = right(*arguments)
+        left = len(plan.sizes) - 1 - batches.BATCH * np.arange(len(plan.sizes))
+        plan.sizes[:] = left.clip(0, batches.BATCH)
+        return plan
 
     return wrong
+
+
+@_bug("Masses of the word blocks set to their means, not drawn", cells.draw_masses)
+def _(right: Function) -> Function:
+    def wrong(grid: Any, rng: Any) -> None:
+        for block in grid.blocks:
+            block.mass[:] = (block.n_k + block.B) / sum(x.n_k + x.B for x in grid.blocks)
+
+    return wrong
+
+
+@_bug("A token left in its topic's size, in the sparse sweep", sparse._scale)
+def _(right: Function) -> Function:
+    return lambda block, k, less: right(block, k, 0)
+
+
+@_bug("A word's own topics passed over in the sparse sweep", sparse._draw_by_prior)
+def _(right: Function) -> Function:
+    return lambda work, K, listed, target, u: right(work, K, 0, target, u)
 
 
 @_bug("Topics past the first vector searched without the lane's offset", categorical.choose_lane)

@@ -11,7 +11,7 @@ from validation.exactness import oracle
 from validation.exactness.model import Model, Prior, States, position
 from validation.exactness.responses import Response
 from validation.exactness.statistics import Verdict, indicators, judge, summaries
-from validation.exactness.updates import draw_with_more_merges
+from validation.exactness.updates import Update, draw_with_more_merges
 
 MANY_JUMPS = 8
 BATCHES = 40
@@ -68,11 +68,17 @@ CASES = {
 
 
 def run(
-    case: Case, draws: int, rng: np.random.Generator, jumps: float = 0, **options: Any
+    case: Case,
+    draws: int,
+    rng: np.random.Generator,
+    jumps: float = 0,
+    sweep: Update | None = None,
+    **options: Any,
 ) -> States:
     """The draws of one chain, after a burn-in from a fixed state.
 
     Flips hide a fault in the jump, unless each draw adds many more `jumps`, such as `MANY_JUMPS`.
+    With a `sweep`, a draw is that and the flips alone.
     """
     model, words = case
     s, values = model.forced != 0, {}
@@ -81,7 +87,11 @@ def run(
     sampler = model.sampler(States(words, s, s[words], values), sweeps=1, **options)
     rows = []
     for _ in range(100 + draws):
-        draw_with_more_merges(sampler, rng)
+        if sweep:
+            sweep(sampler, rng)
+            sampler.select(1, rng)
+        else:
+            draw_with_more_merges(sampler, rng)
         if jumps:
             sampler.jump(jumps / JUMPS, rng)
         rows.append(position(sampler))

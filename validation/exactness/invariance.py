@@ -17,7 +17,7 @@ from validation.exactness.model import ROLES, Model, Prior, States, position
 from validation.exactness.responses import Response
 from validation.exactness.simulator import draw_words, simulate
 from validation.exactness.statistics import Verdict, indicators, judge, summaries
-from validation.exactness.updates import UPDATES, Update
+from validation.exactness.updates import KERNELS, UPDATES, Update
 from vslda_ppl.calibration.changes import change_p_values
 
 
@@ -52,6 +52,11 @@ MODELS = {
     # Topics of hundreds of tokens, where nearly every draw takes the vectorised path.
     "large": _LARGE,
     "large, normal": replace(_LARGE, response=Response(True, 5 * _EFFECTS, np.zeros(15))),
+    # Priors that all documents and words share, as the sparse sweep needs, and lists of many lines.
+    "30 topics": replace(
+        _LARGE, lengths=[60] * 12, n_words=30, n_topics=30, alpha=_uneven(0.05, 1, 30),
+        beta=_uneven(0.05, 0.5, 30, 1),
+    ),
     "20 topics": replace(
         _LARGE, lengths=[100] * 30, n_words=30, n_topics=20,
         alpha=_uneven(0.1, 0.6, 30, 20), beta=_uneven(0.1, 0.6, 20, 30),
@@ -80,6 +85,8 @@ GANDY_SCOTT = [
     *(("normal", update, 300) for update in ("sweep", "general sweep", *_FLIPS)),
     ("bernoulli", "draw", 300),
     ("large, normal", "sweep", 100),
+    *(("30 topics", update, 200) for update in KERNELS),
+    *((model, "sweep in blocks", 200) for model in ("general", "normal", "large")),
     ("20 topics", "sweep", 100),
     ("20 topics", "draw", 100),
 ]

@@ -98,7 +98,8 @@ def sample(
     model
         By default, the model in context.
     chains, cores
-        Independent chains, and how many run at once: by default, one for each processor.
+        Independent chains, and the processors to use: by default, all. Chains run at once on
+        them, and any beyond one for each chain become threads that share a large corpus's sweeps.
     cluster
         A Dask client or a scheduler's address. Its workers run the chains, in place of `cores`.
     tune, draws, sweeps
@@ -130,6 +131,7 @@ def sample(
     length = run_length(corpus.n_tokens, tune, draws, sweeps)
     check_count("chains", chains)
     check_count("cores", cores := joblib.cpu_count() if cores is None else cores)
+    options.setdefault("threads", max(cores // chains, 1) if cluster is None else 1)
     cores = min(cores, chains) if cluster is None else 1
     methods = model_steps(model, step, nuts, sweeps=length["sweeps"], **options)
     parts = methods[-1].parts
@@ -139,7 +141,7 @@ def sample(
     seed = seed_of(random_seed, None if overwrite else folder)
     sampler = {"chains": int(chains), **length, **vars(methods[-1].options)}
     sampler |= {"keep_z": bool(keep_z), "random_seed": seed, "nuts": nuts}
-    del sampler["moves"]
+    del sampler["moves"], sampler["threads"]
     unsaved = {"step": step, "moves": options.get("moves"), "initvals": initvals}
     origin = origin or Origin(describe(model))
     settings = origin.settings | {"format": FORMAT, "per_document": per_document(model)}

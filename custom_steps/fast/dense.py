@@ -7,19 +7,21 @@ rejection sampling, so the draw is from equation 5 exactly. Tokens that share no
 word then have independent proposals, which are computed side by side.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from custom_steps.conditional import draw_label
 from custom_steps.fast import batches, categorical, lanes, splitmix
 from custom_steps.fast.batches import BATCH, DOC, FIELDS, TOKEN, WORD, Batches
+from custom_steps.fast.cells import Grid, Resample
 from custom_steps.fast.lanes import WIDTH, Row, advance, load, pointer, splat, store
 from custom_steps.jit import kernel
-from custom_steps.state import Array, Counts, Priors, Tokens, topic_totals
+from custom_steps.state import Array, Counts, Priors, Term, Tokens
 from custom_steps.term import accepts_label, by_document
 
-PLANNED = 1_000_000  # tokens, up to which one plan serves all the sweeps of a call
+PLANNED = 1_000_000  # tokens whose plans are kept from one sweep to the next
 STRIDE = BATCH * WIDTH  # a batch's running sums are interleaved
 
 
@@ -28,15 +30,16 @@ class Work(NamedTuple):
 
     alpha: Array  # Priors.alpha32 and beta32, but with one dimension if all share one row,
     beta: Array  # so that the compiler knows
-    B: Array  # (K,)
+    B: Array  # (K,) the word block's, as is Counts.n_k in these kernels
+    mass: Array
     floor: Array  # (K,)
-    scale: Array  # (K,), padded: 1 / (floor + B)
+    scale: Array  # (K,), padded: mass / (floor + B)
     running: Array  # the proposals' running sums
     ends: Array  # for `choose_lane`: each token's vector comes after one of zeros
     rest: Array  # (BATCH,) how far into its lane each uniform falls
     batch: Array  # (3, BATCH) each token's old topic, proposed place, and random bits
     stale: Array  # (2 BATCH,) topics whose floor has become too low, or too high
-    direct: Array  # (K,) the weights of a direct draw
+    exact: Array  # (K,), padded: mass / (n_k + B), for a direct draw
     terms: Array  # for `accepts_label`
 
 
@@ -44,7 +47,7 @@ class Work(NamedTuple):
 def _set_floor(n_k: Array, work: Work, k: int) -> None:
     """Put a floor far enough under n_k to last for a batch, and usually for many."""
     work.floor[k] = max(n_k[k] - BATCH - 4 - (n_k[k] >> 12), 0)
-    work.scale[k] = 1 / (work.floor[k] + work.B[k])
+    work.scale[k] = work.mass[k] / (work.floor[k] + work.B[k])
 
 
 @kernel(inline="always")
@@ -101,7 +104,7 @@ def _propose(counts: Counts, work: Work, entries: Row) -> None:
         totals = load(running, (left - 1) * STRIDE + t * WIDTH)
         store(ends, 2 * t * WIDTH, lanes.cumsum(totals))
     for t in range(BATCH):
-        u = np.float32(bits[t] >> 40 & 0xFFFFFF) * np.float32(2**-24)
+        u = splitmix.coarse(bits[t])
         lane, rest[t] = categorical.choose_lane(advance(ends, 2 * t * WIDTH), u)
         place[t] = t * WIDTH + lane
     while left > 1:
@@ -112,8 +115,21 @@ def _propose(counts: Counts, work: Work, entries: Row) -> None:
 
 
 @kernel(inline="always")
+def _draw_directly(counts: Counts, work: Work, entry: Row, u: np.float32) -> int:
+    """Draw a token's topic with n_k itself in the denominator."""
+    n_topics, width, exact = len(work.B), counts.n_dk.shape[1], pointer(work.exact, 0)
+    for k in range(n_topics):
+        exact[k] = np.float32(work.mass[k]) / np.float32(counts.n_k[k] + work.B[k])
+    of, running, sums = _rows(counts, work, entry, 0), pointer(work.running, 0), splat(0)
+    for k in range(0, width, WIDTH):
+        sums = sums + categorical.weights(of[0], of[1], of[2], of[3], exact, k)
+        store(running, k, sums)
+    return categorical.search(running, width // WIDTH, n_topics, pointer(work.ends, WIDTH), u)
+
+
+@kernel(inline="always")
 def _accept(
-    counts: Counts, priors: Priors, work: Work, entries: Row, n: int, state: np.uint64, term: bool
+    counts: Counts, term: Term, work: Work, entries: Row, n: int, state: np.uint64
 ) -> np.uint64:
     """Accept or replace each proposal in turn, by the low 32 of its random bits, and count it."""
     n_k, floor, B = pointer(counts.n_k, 0), pointer(work.floor, 0), work.B
@@ -128,13 +144,12 @@ def _accept(
         doubtful = u * floor[new] < excess << 32  # a quick bound on the test that follows
         if doubtful and u * 2.0**-32 * (n_k[new] + B[new]) < excess:
             stale[n_stale], n_stale = new, n_stale + 1
-            d, j = np.int64(entry[DOC]), np.int64(entry[WORD])
             state += splitmix.STEP
-            new = draw_label(counts, priors, B, d, j, splitmix.uniform(state), work.direct)
-        if term and new != old:
+            new = _draw_directly(counts, work, entry, splitmix.coarse(splitmix.mix(state)))
+        if term.address and new != old:
             state += splitmix.STEP
             d, uniform = np.int64(entry[DOC]), splitmix.uniform(state)
-            new = new if accepts_label(priors.term, counts, work.terms, d, new, uniform) else old
+            new = new if accepts_label(term, counts, work.terms, d, new, uniform) else old
         counts.z[entry[TOKEN]] = new
         _count(counts, entry, new, 1)
         n_k[new] += 1
@@ -144,10 +159,8 @@ def _accept(
     return state
 
 
-@kernel(allocates=False)
-def _resample(
-    plan: Batches, counts: Counts, priors: Priors, work: Work, state: np.uint64
-) -> np.uint64:
+@kernel(allocates=False, nogil=True)
+def _resample(plan: Batches, counts: Counts, term: Term, work: Work, state: np.uint64) -> np.uint64:
     """Redraw the label of each token in the plan. Takes and returns the random stream's state."""
     for k in range(len(work.B)):
         _set_floor(counts.n_k, work, k)
@@ -169,52 +182,42 @@ def _resample(
             lanes.prefetch(pointer(counts.n_dk, 0), ahead[DOC] * width)
             lanes.prefetch(pointer(counts.n_kj, 0), ahead[WORD] * width)
         _propose(counts, work, entries)
-        if priors.term.address:  # two copies, so that the usual one has no trace of a term
-            state = _accept(counts, priors, work, entries, n, state, True)
-        else:
-            state = _accept(counts, priors, work, entries, n, state, False)
+        state = _accept(counts, term, work, entries, n, state)
         entries = advance(entries, n * FIELDS)
     return state
 
 
-@kernel
-def _sweep(
-    tokens: Tokens,
-    counts: Counts,
-    priors: Priors,
-    alpha: Array,
-    beta: Array,
-    planned: int,
-    sweeps: int,
-    state: np.uint64,
-) -> np.uint64:
-    n_topics, width = len(counts.n_k), counts.n_dk.shape[1]
-    work = Work(
-        alpha=alpha,
-        beta=beta,
-        B=topic_totals(counts.s, priors.beta),
-        floor=np.zeros(n_topics, np.int64),
-        scale=np.zeros(width, np.float32),
-        running=np.empty(width * BATCH, np.float32),
-        ends=np.zeros(2 * STRIDE, np.float32),
-        rest=np.empty(BATCH, np.float32),
-        batch=np.empty(3 * BATCH, np.int64),
-        stale=np.empty(2 * BATCH, np.int64),
-        direct=np.empty(n_topics),
-        terms=by_document(priors.term, counts),
-    )
-    n, n_blocks = counts.n_k.sum(), len(tokens.blocks) - 1
-    together = n_blocks if n <= planned else 1
-    plan = batches.allocate(n if n <= planned else tokens.block_size)
-    for done in range(sweeps):
-        for block in range(0, n_blocks, together):
-            if together < n_blocks or not done:
-                batches.plan(tokens, counts.s, block, block + together - 1, plan)
-            state = _resample(plan, counts, priors, work, state)
-    return state
-
-
-def sweep(tokens: Tokens, counts: Counts, priors: Priors, sweeps: int, stream: Array) -> None:
-    """Redraw the label of every informative token, ``sweeps`` times. No prior may be clipped."""
+@contextmanager
+def resampling(tokens: Tokens, counts: Counts, priors: Priors, grid: Grid) -> Iterator[Resample]:
+    """Yield a function that sweeps a cell. No prior may be clipped."""
     alpha, beta = (x[0] if len(x) == 1 else x for x in (priors.alpha32, priors.beta32))
-    stream[0] = _sweep(tokens, counts, priors, alpha, beta, PLANNED, sweeps, stream[0])
+    width, terms = counts.n_dk.shape[1], by_document(priors.term, counts)
+    works = [
+        Work(
+            alpha=alpha,
+            beta=beta,
+            B=block.B,
+            mass=block.mass,
+            floor=np.zeros(width, np.int64),
+            scale=np.zeros(width, np.float32),
+            running=lanes.table(1, width * BATCH, np.float32),
+            ends=np.zeros(2 * STRIDE, np.float32),
+            rest=np.empty(BATCH, np.float32),
+            batch=np.empty(3 * BATCH, np.int64),
+            stale=np.empty(2 * BATCH, np.int64),
+            exact=np.zeros(width, np.float32),
+            terms=terms,
+        )
+        for block in grid.blocks
+    ]
+    in_block = [counts._replace(n_k=block.n_k) for block in grid.blocks]
+    plans, kept = dict[tuple[int, int], Batches](), PLANNED / max(counts.n_k.sum(), 1)
+
+    def resample(b: int, p: int, sweeps: int, state: np.uint64) -> None:
+        plan = plans.get((b, p)) or batches.plan(tokens, counts.s, grid.spans[b, p])
+        if b * len(works) + p + 1 <= kept * len(works) ** 2:
+            plans[b, p] = plan
+        for _ in range(sweeps):
+            state = np.uint64(_resample(plan, in_block[p], priors.term, works[p], state))
+
+    yield resample
