@@ -25,8 +25,8 @@ ROUND = 10  # the most sweeps between two rounds of the other updates
 # are drawn after SMALL_ROUND sweeps. Only there do the moves between modes repay their cost.
 SMALL, SMALL_ROUND = 30_000, 5
 # With DENSE tokens a word or more, the topics of a small corpus overlap so much that the labels say
-# far more about alpha and beta than the words do. They are then drawn after every sweep.
-DENSE = 100
+# far more about alpha and beta than the words do. They are then drawn after DENSE_ROUND sweeps.
+DENSE, DENSE_ROUND = 100, 2
 MERGE_SPLITS, JUMPS = 0.5, 0.05  # attempts a sweep
 
 
@@ -79,7 +79,8 @@ class Sampler:
         moving = bool(self.learned.keys() & CONCENTRATIONS) and (tuning or not self.minka)
         between = ROUND
         if moving and not self.minka and self.small:
-            between = 1 if len(self.chain.words) >= DENSE * self.chain.n_words else SMALL_ROUND
+            dense = len(self.chain.words) >= DENSE * self.chain.n_words
+            between = DENSE_ROUND if dense else SMALL_ROUND
         for sweeps in self.rounds():
             for part in _parts(sweeps, between):
                 self.sweep(part, rng)

@@ -104,7 +104,7 @@ EXAMPLES = {
 RESPONSES = ("normal", "bernoulli")
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
-    "learned": Case(full_size, 2000, {"max_spacing": 150}),
+    "learned": Case(full_size, 2000, {"max_spacing": 250}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "large": Case(default_prior, 1000, {"max_spacing": 300, "merge_split": False}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
@@ -140,7 +140,7 @@ def figures(result: vs.Calibration) -> dict[str, Any]:
         "level": result.level,
         "spacing": dict(zip(("least", "median", "90%", "most"), quantiles, strict=True)),
         "capped": int(runs["capped"].sum()),
-        "share_capped": float(runs["capped"].mean()),
+        "share_capped": None if np.isnan(result.share_capped) else result.share_capped,
         "cpu_seconds": round(float(runs["seconds"].sum()), 1),
         "quantities": json.loads(result.summary.to_json(orient="index", double_precision=6)),
     }

@@ -38,8 +38,7 @@ def jump(
         return False
     chances, rarest = _chances(chain), _rarest(chain)
     if lone and rng.random() < TO_SET:
-        s = rng.random(chain.n_words) < rng.beta(1, chain.n_words)
-        s[rarest[: rng.integers(len(rarest) + 1)]] ^= True
+        s = draw_set(chain.n_words, rarest, rng)
         if not _is_rare_set(chain, s):
             return False
     else:
@@ -76,12 +75,15 @@ def _rarest(chain: Chain) -> Array:
     return order[chain.frequency[order].cumsum() <= FEW]
 
 
-def log_proposal(s: Array, source: Array, chances: Array, rarest: Array) -> float:
-    """log Q(s | source).
+def draw_set(n_words: int, rarest: Array, rng: np.random.Generator) -> Array:
+    """Some number of the rarest words, after each word changes sides with one small probability."""
+    s = rng.random(n_words) < rng.beta(1, n_words)
+    s[rarest[: rng.integers(len(rarest) + 1)]] ^= True
+    return s
 
-    A set is a uniform number of the rarest words, after each of the V words has changed sides with
-    one Beta(1, V) probability.
-    """
+
+def log_proposal(s: Array, source: Array, chances: Array, rarest: Array) -> float:
+    """log Q(s | source)."""
     if _is_lone(s):
         return log(chances[s].item() * (1 - TO_SET if _is_lone(source) else 1))
     V, changed = len(s), np.append(np.count_nonzero(s), 1 - 2 * s[rarest]).cumsum()

@@ -1,13 +1,16 @@
 """Frequencies against the exact posterior. Each check has a false-alarm rate of 1 in 10,000."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pymc as pm
 import pytest
 
 import vslda_ppl as vs
+from custom_steps.moves.jump import log_proposal
 from tests.custom_steps.pymc_models import as_corpus, as_pymc
 from validation.exactness import oracle
-from validation.exactness.bugs import planted
+from validation.exactness.bugs import BUGS, planted
 from validation.exactness.enumeration import CASES, GENERAL, MANY_JUMPS, compare, run
 from validation.exactness.model import States
 from validation.exactness.updates import KERNELS
@@ -98,11 +101,9 @@ def test_fit_matches_enumeration_unless_it_follows_the_paper(selection):
     assert verdict.passed == (selection == "exact"), verdict
 
 
-def test_the_jump_matches_enumeration_unless_its_ratio_is_wrong():
-    def verdict():
-        case = CASES["four words"]
-        return compare(case, run(case, 3000, np.random.default_rng(1), MANY_JUMPS))
-
-    with planted("Choice of word dropped from the jump"):
-        assert not verdict().passed
-    assert verdict().passed
+@pytest.mark.parametrize("bug", [None, *(name for name in BUGS if BUGS[name][0] is log_proposal)])
+def test_the_jump_matches_enumeration_unless_its_ratio_is_wrong(bug):
+    case = CASES["four words"]
+    with planted(bug) if bug else nullcontext():
+        verdict = compare(case, run(case, 3000, np.random.default_rng(1), MANY_JUMPS))
+    assert verdict.passed == (bug is None), verdict

@@ -5,6 +5,7 @@ what the Jinja template NAME makes of the results. A template has these function
 
     result("recovery")          a results file, as it is
     table("bench-fit", ...)     the rows of one or more files, as a data frame
+    recorded("sbc-*")           the names of the results files that match
     dated("bench-fit", ...)     a sentence if any of the files has a "commit", and else nothing
     frame | rows                its rows, as dictionaries
     number | f(".1%")           the number in that format; nothing if it is missing
@@ -56,6 +57,9 @@ def fill(text: str, results: Path = RESULTS) -> str:
     def table(*names: str) -> pd.DataFrame:
         return pd.DataFrame([row for name in names for row in result(name)["rows"]])
 
+    def recorded(pattern: str) -> list[str]:
+        return sorted(path.stem for path in results.glob(f"{pattern}.json"))
+
     def dated(*names: str) -> str:
         commits = sorted({result(name).get("commit") for name in names} - {None}, key=str)
         return "".join(f" *Measured at the earlier commit {commit}.*" for commit in commits)
@@ -66,7 +70,7 @@ def fill(text: str, results: Path = RESULTS) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"result": result, "table": table, "dated": dated}
+    environment.globals |= {"result": result, "table": table, "recorded": recorded, "dated": dated}
     environment.filters |= {
         "rows": lambda frame: frame.to_dict("records"),
         "f": _formatted,

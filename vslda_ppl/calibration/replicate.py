@@ -120,7 +120,8 @@ class Replicator:
             # Nothing here is ranked, so the sampler's own log joint will do, and it costs nothing.
             _, table = self._evaluate(corpus, chain, rng, log_joints)
             times = spacing * autocorrelation_times(table)
-            if times.max() <= MEASURABLE * spacing or times.max() >= self.plan.max_spacing:
+            # Past what a pilot can measure, its estimate is often several times too long.
+            if min(times.max(), self.plan.max_spacing) <= MEASURABLE * spacing:
                 return times, chain[-1]
             spacing, start = GROWTH * spacing, chain[-1]
 

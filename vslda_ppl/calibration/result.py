@@ -88,6 +88,12 @@ class Calibration:
         return float(np.minimum(p_values.min() * len(p_values), 1))
 
     @property
+    def share_capped(self) -> float:
+        """The share of replicates that needed more than `max_spacing`, or NaN if no pilot ran."""
+        measured = self.details["pilot_time"].notna().any()
+        return float(self.runs["capped"].mean()) if measured else np.nan
+
+    @property
     def passed(self) -> bool:
         """Whether every replicate ran, and every quantity's ECDF stays within its band."""
         return not self.failures and bool(self.summary["passed"].all())
@@ -119,11 +125,12 @@ class Calibration:
             f"Ranks are among {self.draws} draws, {spacing.min():,} to {spacing.max():,} sweeps "
             f"apart (median {spacing.median():,.0f}).",
         ]
-        if capped:
+        if not np.isnan(self.share_capped):
             lines.append(
-                f"{capped:,} replicates needed more than max_spacing "
-                f"({capped / len(spacing):.0%} capped). They are ranked all the "
-                "same, and may crowd both ends."
+                f"{capped:,} replicates needed more than max_spacing ({self.share_capped:.0%} "
+                "capped)."
+                + " They are ranked all the same, and may crowd both ends."
+                * bool(capped)
             )
         return [*lines, "", self.summary.to_string(float_format="{:.3g}".format, index_names=False)]
 

@@ -26,6 +26,8 @@ def test_the_exact_move_passes_and_the_printed_one_fails(selection, passes):
     assert not result.failures
     assert result.passed == passes
     assert ("FAILED" in str(result)) != passes
+    assert (result.adjusted_p > 0.01) == passes
+    assert np.isnan(result.share_capped)
     titles = [axes.get_title() for axes in result.plot().axes]
     assert ["fails" not in title for title in titles] == result.summary["passed"].tolist()
 
@@ -79,7 +81,14 @@ def test_a_slow_quantity_lengthens_the_run_up_to_the_cap():
     result = vs.calibrate(tiny, 1, quantities=drifts, random_seed=0, **BRIEF | {"max_spacing": 5})
     assert result.runs.loc[0, ["spacing", "capped"]].tolist() == [5, True]
     assert result.details.loc[0, "pilot_time"].idxmax() == "drifts"
-    assert "1 replicates needed more than max_spacing" in str(result)
+    assert "1 replicates needed more than max_spacing (100% capped)" in str(result)
+
+
+def test_a_pilot_too_short_to_trust_does_not_decide_the_cap():
+    clock = iter(range(10**6))
+    settles = {"settles": lambda draw: min(next(clock), 104)}  # three trials, the truth, one pilot
+    result = vs.calibrate(tiny, 1, quantities=settles, random_seed=0, **BRIEF | {"max_spacing": 20})
+    assert result.details.loc[(0, "settles"), "pilot_time"] == 0
 
 
 @pytest.mark.parametrize(
