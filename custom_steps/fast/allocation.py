@@ -80,7 +80,7 @@ def weigh_pairs(counts: Counts, present: Array, chance: Array) -> None:
             chance[b, c] = chance[c, b] = chance[b, c] / total
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def choose_pair(chance: Array, u: float) -> tuple[int, int]:
     """The pair at the uniform u."""
     for b in range(len(chance)):
@@ -91,7 +91,7 @@ def choose_pair(chance: Array, u: float) -> tuple[int, int]:
     return len(chance) - 1, len(chance) - 2  # the chances' sum was rounded down
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def gather(
     tokens: Tokens, counts: Counts, a: int, b: int, room: Room, pool: Array, stream: Array
 ) -> int:
@@ -122,7 +122,7 @@ def gather(
     return size
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def _look_ahead(guess: Array, n: int, document_a: float, document_c: float, ahead: Array) -> None:
     """[t, m]: the chance of a run's words from t on, if m of the tokens before t went to c.
 

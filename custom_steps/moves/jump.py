@@ -88,7 +88,7 @@ def log_proposal(s: Array, source: Array, chances: Array, rarest: Array) -> floa
         return log(chances[s].item() * (1 - TO_SET if _is_lone(source) else 1))
     V, changed = len(s), np.append(np.count_nonzero(s), 1 - 2 * s[rarest]).cumsum()
     log_chances = betaln(1 + changed, 2 * V - changed) - betaln(1, V)
-    return np.logaddexp.reduce(log_chances) + log(TO_SET / len(changed))
+    return float(np.logaddexp.reduce(log_chances)) + log(TO_SET / len(changed))
 
 
 def _log_weight(
@@ -101,7 +101,7 @@ def _log_weight(
     order = rng.permutation(np.flatnonzero(chain.counts.s[by_token]))
     pool = np.column_stack([order, by_token[order], chain.tokens.doc[order]])
     log_q = relabel(pool, chain.counts, chain.priors, s is None, splitmix.stream(rng))
-    return chain.log_joint() + log_gain_of_integrating(chain, learned) - log_q
+    return float(chain.log_joint()) + log_gain_of_integrating(chain, learned) - log_q
 
 
 def relabel(pool: Array, counts: Counts, priors: Priors, replay: bool, stream: Array) -> float:

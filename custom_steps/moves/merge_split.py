@@ -120,7 +120,7 @@ def attempt(
     return False
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def move_alpha(alpha: Array, prior: Array, a: int, b: int, c: int, share: float) -> float:
     """Add alpha_c to alpha_b, then give c this share of alpha_a, in place.
 
@@ -136,7 +136,7 @@ def move_alpha(alpha: Array, prior: Array, a: int, b: int, c: int, share: float)
     return log_ratio + _log_prior(alpha, prior) + log(whole)
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def _log_prior(alpha: Array, prior: Array) -> float:
     total = 0.0
     for k in range(len(alpha)):
@@ -144,7 +144,7 @@ def _log_prior(alpha: Array, prior: Array) -> float:
     return total
 
 
-@kernel(allocates=False)
+@kernel(inner=True)
 def _relabel(counts: Counts, pool: Array, labels: Array) -> None:
     for t in range(len(pool)):
         i, j, d = pool[t, TOKEN], pool[t, WORD], pool[t, DOC]

@@ -7,10 +7,9 @@ import pymc as pm
 import pytest
 
 import vslda_ppl as vs
-from custom_steps.moves.jump import log_proposal
 from tests.custom_steps.pymc_models import as_corpus, as_pymc
 from validation.exactness import oracle
-from validation.exactness.bugs import BUGS, planted
+from validation.exactness.bugs import planted
 from validation.exactness.enumeration import CASES, GENERAL, MANY_JUMPS, compare, run
 from validation.exactness.model import States
 from validation.exactness.updates import KERNELS
@@ -101,7 +100,7 @@ def test_fit_matches_enumeration_unless_it_follows_the_paper(selection):
     assert verdict.passed == (selection == "exact"), verdict
 
 
-@pytest.mark.parametrize("bug", [None, *(name for name in BUGS if BUGS[name][0] is log_proposal)])
+@pytest.mark.parametrize("bug", [None, "Choice of word dropped from the jump"])
 def test_the_jump_matches_enumeration_unless_its_ratio_is_wrong(bug):
     case = CASES["four words"]
     with planted(bug) if bug else nullcontext():
