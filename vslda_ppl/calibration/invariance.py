@@ -166,7 +166,8 @@ class _Updates:
 
     def __init__(self, model: pm.Model, moves: Any, step: Any, sampler: dict[str, Any]) -> None:
         options = {name: value for name, value in sampler.items() if name != "nuts"}
-        self.ours = _Step(model=model, moves=moves, **options | {"start": "point"})
+        options.update(moves=moves, start="point")
+        self.ours = _Step(model=model, **options)
         if step is not None:
             methods = _own_steps(model, step) + [self.ours] * bool(moves)
         else:
