@@ -35,7 +35,8 @@ def planted(name: str) -> Iterator[None]:
     wrong = make_wrong(right)
     spaces = [vars(x) for n, x in list(sys.modules.items()) if n.startswith("custom_steps")]
     kernels = {x for space in spaces for x in space.values() if is_jitted(x)} - {right}
-    changes = [(right, numba.njit(wrong, _nrt=True) if is_jitted(right) else wrong)]
+    allocating: Any = {"_nrt": True}  # or it would follow a caller that allocates nothing
+    changes = [(right, numba.njit(wrong, **allocating) if is_jitted(right) else wrong)]
     with ExitStack() as stack:
         for old, new in changes:
             for space in spaces:
