@@ -14,6 +14,7 @@ from custom_steps.estimates import Estimates
 from custom_steps.fast import cells, sparse
 from custom_steps.options import Options
 from custom_steps.sampler import Sampler
+from custom_steps.tuning import em, start
 
 _log = logging.getLogger("pymc")  # where users of pm.sample already look
 
@@ -52,5 +53,6 @@ def _run_updates(selects: bool) -> None:
     with sparse.resampling(*state, cells.divide(*state)) as resample:
         resample(0, 0, 1, np.uint64(0))
     Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
+    em.fit(start.cells(chain, chain.frequency > 0), np.ones((3, 2)), np.ones((3, 2)), 1)
     estimates = Estimates(chain, np.zeros(2))
     estimates.add(), estimates.add(), chain.labels(), chain.labels(np.uint8), chain.log_joint()

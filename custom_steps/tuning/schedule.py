@@ -1,13 +1,16 @@
-"""The order of tuning: start, let the selector settle, search, and adapt the visits to words."""
+"""The order of tuning: start, let the selector settle, search, cool, and adapt the visits."""
 
 import numpy as np
 
+from custom_steps.moves.hyperparameters import update_concentrations
 from custom_steps.sampler import Sampler
 from custom_steps.state import Array
 from custom_steps.tuning.search import Search
 from custom_steps.tuning.start import begin
 
-STARTS, STARTS_SWEEPS = 8, 1000  # the search's starts, when tuning has at least this many sweeps
+STARTS, STARTS_SWEEPS = 32, 1000  # the search's starts, when tuning has at least this many sweeps
+MOST_TOPICS = 1600  # in all of the starts together
+HEAT = 0.2  # of the draws that follow the search: see `heated_draw`
 
 
 def draw(
@@ -21,17 +24,37 @@ def draw(
         visits.forget()
     if due := (plan := search_plan(sampler, n_tune)).count(index):
         search = Search(sampler, found, rng)
-        for _ in range(due):
-            search.add_start()
+        search.add_starts(due)
         if index < plan[-1]:
             return
         search.finish()
-    sampler.draw(rng, tuning=True)
+    if plan and plan[-1] <= index < n_tune // 2:
+        left = (n_tune // 2 - index) / (n_tune // 2 - plan[-1])
+        heated_draw(sampler, HEAT * min(2 * left, 1), rng)
+    else:
+        sampler.draw(rng, tuning=True)
     if index + 1 in (n_tune * 3 // 4, n_tune):
         most = 1 / max(sampler.rounds())
         visits.adapt(chain.free, chain.frequency, sampler.options.visiting, most)
     if index + 1 == n_tune:
         visits.forget()
+
+
+def heated_draw(sampler: Sampler, heat: float, rng: np.random.Generator) -> None:
+    """A draw whose sweeps add to beta this share of the mean count of a word in a topic.
+
+    The search leaves topics of rather even size, and the posterior favours a few large, general
+    ones. Those take thousands of sweeps to grow at the model's beta, and few at a higher one.
+    """
+    chain, beta = sampler.chain, sampler.chain.parameters["beta"]
+    alpha = {name: prior for name, prior in sampler.learned.items() if name == "alpha"}
+    for sweeps in sampler.rounds():
+        mean_count = chain.counts.n_k.mean() / max(chain.counts.s.sum(), 1)
+        chain.set_parameters(beta=np.add(beta, heat * mean_count))
+        sampler.sweep(sweeps, rng)
+        chain.set_parameters(beta=beta)
+        update_concentrations(chain, alpha, rng, minka=sampler.minka)
+        sampler.select(sweeps, rng)
 
 
 def search_plan(sampler: Sampler, n_tune: int) -> list[int]:
@@ -44,5 +67,6 @@ def search_plan(sampler: Sampler, n_tune: int) -> list[int]:
     alike = len(np.unique(sampler.groups)) < sampler.chain.n_topics
     if options.start == "point" or sampler.settings.as_printed or not alike:
         return []
-    starts = int(options.search * STARTS * min(n_tune * options.sweeps / STARTS_SWEEPS, 1))
+    usual = min(STARTS, max(MOST_TOPICS / sampler.chain.n_topics, 1))
+    starts = int(options.search * min(STARTS * n_tune * options.sweeps / STARTS_SWEEPS, usual))
     return [n_tune // 10 + i * min(n_tune // 10, starts) // starts for i in range(starts)]

@@ -1,43 +1,34 @@
-"""The search for good topics: start with too many, merge down, and cross the results.
+"""The search for good topics: fit many times from random starts, and take what the fits share.
 
 From random labels, Gibbs sampling stops in a poor mode: one topic holds two subjects while two
-others share a third. With more topics than are wanted nearly every subject finds a place, and
-merging the closest pairs then leaves a better mode. Crossing two results lets each supply what the
-other missed. The results of several starts are crossed in pairs, as in a knockout tournament.
+others share a third. Each quick fit makes such mistakes too, but different ones, so the clusters of
+all their topics make few, and vary little from one search to the next.
 
 The search is plain LDA on the informative words. It belongs to one chain, and reads no other.
 """
-
-from copy import copy
-from types import SimpleNamespace
-from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from custom_steps.chain import Chain
-from custom_steps.moves.hyperparameters import update_concentrations
-from custom_steps.sampler import ROUND, Sampler
+from custom_steps.layout import FLOAT32_SAFE
+from custom_steps.sampler import Sampler
 from custom_steps.state import Array
-from custom_steps.tuning.merging import choose_mergers
-from custom_steps.tuning.start import SPARSE, first_labels, labels_by_document
+from custom_steps.tuning import em, start
+from custom_steps.tuning.consensus import clusters, consensus, sums
 
-GROW, CROSS, MERGE, POLISH = 120, 30, 20, 300  # sweeps after a start, a cross, mergers, and all
-MERGE_STEPS = 3
-# What is added to beta, as a share of the mean count of a word in a topic. A high beta smooths the
-# posterior, so a start is cooled from HOT to COLD, and the broad subjects form first.
-HOT, COLD = 0.2, 0.01
+# Passes of EM: before and after a start's mergers, from a half's consensus, and from the last one.
+GROW, SETTLE, REFIT, POLISH = 40, 40, 15, 5
+HALVES = 8  # the most random halves of the fits, each of which gives a consensus
+# What is added to beta, as a share of the mean count of a word in a topic. It smooths the
+# posterior, which then has fewer modes.
+HEAT = 0.4
+ALPHA_SUM = 2.0  # of the fits, unless the model tells topics apart
 # Rare words say little about the topics, and hold their documents in place. Words with under RARE
 # tokens are left out, the rarest first, up to this share of the tokens.
-RARE, RARE_SHARE = 10, 0.25
-
-
-class Result(NamedTuple):
-    """A state of the search, with any number of topics."""
-
-    labels: Array  # of the searched tokens, from 1
-    alpha: Array  # by topic; unused if the model's is held
-    role: Array  # for each topic, one of the model's whose priors it has
+RARE, RARE_SHARE, MOST_WORDS = 10, 0.25, 10_000
+ENOUGH = 10_000  # tokens a topic. From a larger corpus, each fit takes a sample of the documents
+PROPOSALS = 5  # for each token's label, when the chain takes up the result
 
 
 class Search:
@@ -47,137 +38,120 @@ class Search:
     ----------
     found
         All of the search's state, which is updated in place: a mask of the searched ``words``, the
-        number of ``starts`` made, and the ``labels`` and ``alpha`` of results that await a partner.
+        number of ``starts`` made, and their ``topics`` as (start, topic, word) counts.
     """
 
     def __init__(self, sampler: Sampler, found: dict[str, Array], rng: np.random.Generator) -> None:
         self.sampler, self.found, self.rng = sampler, found, rng
-        self.model = model = sampler.chain
-        _, self.groups, self.sizes = np.unique(
-            sampler.groups, return_inverse=True, return_counts=True
-        )
-        self.topics = np.arange(model.n_topics)
-        self.alike = self.topics[self.sizes[self.groups] > 1]
-        # If alpha differs between topics that the model holds alike, another step is learning it.
-        self.owns_alpha = "alpha" in sampler.learned and bool(sampler.learned["alpha"].shape)
-        uneven = len(self.sizes) == 1 and bool(np.ptp(model.priors.alpha, axis=1).any())
-        self.learns_alpha = self.owns_alpha or uneven
+        self.chain = chain = sampler.chain
+        self.words = found.setdefault("words", _searched_words(chain))
+        self.cells = start.cells(chain, self.words)
+        self.lengths = self.cells.sum(axis=0)
+        self.told_apart = bool(np.ptp(sampler.groups))
 
-        words = found.setdefault("words", _searched_words(model))
-        self.tokens = words[model.words]
-        before = np.concatenate([[0], np.cumsum(self.tokens)])
-        lengths = np.diff(before[np.cumsum(model.lengths)], prepend=0)
-        numbers = (np.cumsum(words, dtype=np.int32) - 1)[model.words[self.tokens]]
-        self.blank = Chain(numbers, lengths, np.ones(words.sum(), np.int8), 2 * model.n_topics)
-        self.blank.set_parameters(alpha=1, beta=1, gamma=1, tau=1, lam=0.5, logit_offset=0)
-        self.beta = model.priors.beta[words] if len(model.priors.beta) > 1 else model.priors.beta
-        self.mean_count = len(numbers) / max(words.sum() * model.n_topics, 1)
-
-    def add_start(self) -> None:
-        """Make one more start, and cross it with each result that is due a partner."""
-        if not self.tokens.any():
+    def add_starts(self, starts: int) -> None:
+        """Make this many more fits."""
+        if not self.cells.nnz:
             return
-        waiting, starts = self._waiting(), int(self.found.get("starts", 0)) + 1
-        waiting.append(self._start())
-        while len(waiting) > starts.bit_count():
-            waiting.append(self._cross(waiting.pop(), waiting.pop()))
-        labels, alpha, _ = map(np.array, zip(*waiting, strict=True))
-        self.found.update(starts=np.array(starts), labels=labels, alpha=alpha)
+        favour = start.favoured_topics(self.chain) if self.told_apart else None
+        topics = [*self.found.get("topics", ()), *(self._start(favour) for _ in range(starts))]
+        self.found.update(starts=np.array(len(topics)), topics=np.array(topics))
 
     def finish(self) -> None:
-        """Cross what is left, move the chain to the result, and forget the search."""
-        waiting = self._waiting()
+        """Move the chain to the consensus of the fits, and forget the search.
+
+        A close call in the clustering can go either way. So random halves of the fits each give a
+        consensus, EM sharpens those, and the result is their consensus in turn.
+        """
+        fits = self.found.get("topics")
         self.found.clear()
-        if waiting:
-            best = waiting.pop()
-            while waiting:
-                best = self._cross(best, waiting.pop())
-            self._adopt(self._sample(best, POLISH, HOT))
+        if fits is None:
+            return
+        n = len(fits)
+        halves = (fits[self.rng.permutation(n)[: n // 2]] for _ in range(min(n // 3, HALVES)))
+        refits = [self._fit(self._consensus(x), self._documents(), REFIT)[0] for x in halves]
+        topics = self._consensus(np.array(refits) if len(refits) > 1 else fits)
+        self._adopt(*self._fit(topics, np.arange(len(self.lengths)), POLISH))
 
-    def _waiting(self) -> list[Result]:
-        pairs = zip(self.found.get("labels", ()), self.found.get("alpha", ()), strict=True)
-        return [Result(labels, alpha, self.topics) for labels, alpha in pairs]
+    def _start(self, favour: Array | None) -> Array:
+        """Fit half as many topics again, so that small subjects find a place, and merge down."""
+        groups, docs = self.sampler.groups, self._documents()
+        alike = np.flatnonzero((groups[:, None] == groups).sum(axis=1) > 1)
+        role = np.concatenate([np.arange(len(groups)), alike[::2]])
+        theta = self.rng.random((len(docs), len(role))) ** 4 + 1e-4
+        theta *= 1 if favour is None else favour[np.ix_(docs, role)]
+        flat = np.tile(self.cells.sum(axis=1), (len(role), 1))
+        n_kj, n_dk = self._fit(flat, docs, GROW, theta, role)
+        into = role.copy()
+        for group in np.unique(groups[alike]):
+            members, places = groups[role] == group, np.flatnonzero(groups == group)
+            into[members] = places[clusters(n_kj[members], len(places))]
+        n_kj, n_kd = (sums(x, into, len(groups)) for x in (n_kj, n_dk.T))
+        return self._fit(n_kj, docs, SETTLE, n_kd.T)[0]
 
-    def _start(self) -> Result:
-        role = np.concatenate([self.topics, self.alike[::2]])
-        labels = self.rng.integers(1, len(role) + 1, len(self.blank.words), np.uint16)
-        result = Result(labels, np.full(len(role), SPARSE["alpha"]), role)
-        if len(self.sizes) > 1:
-            result = result._replace(labels=first_labels(self._chain(result), self.rng))
-        return self._merge_down(self._sample(result, GROW, HOT), result.role)
+    def _documents(self) -> Array:
+        """The documents for one fit. If the model tells topics apart, it may be by any of them."""
+        docs = np.flatnonzero(self.lengths)
+        share = 1 if self.told_apart else ENOUGH * self.chain.n_topics / self.lengths.sum()
+        return self.rng.permutation(docs)[: int(np.ceil(share * len(docs)))]
 
-    def _cross(self, first: Result, second: Result) -> Result:
-        """Each document takes its labels from either parent, and the child has both's topics."""
-        role, place = np.concatenate([self.topics, self.alike]), self.topics.copy()
-        place[self.alike] = np.arange(len(self.topics), len(role))
-        lengths = self.blank.lengths
-        chosen = np.repeat(self.rng.random(len(lengths)) < 0.5, lengths)
-        labels = np.where(chosen, first.labels, _renumbered(second.labels, place))
-        alpha = np.bincount(np.r_[self.topics, place], np.r_[first.alpha, second.alpha]) / 2
-        return self._merge_down(self._sample(Result(labels, alpha, role), CROSS), role)
+    def _consensus(self, fits: Array) -> Array:
+        topics, groups = np.empty_like(fits[0]), self.sampler.groups
+        for group in np.unique(groups):
+            topics[groups == group] = consensus(fits[:, groups == group])
+        return topics
 
-    def _merge_down(self, chain: Chain, role: Array) -> Result:
-        """Merge until each group of topics is as large as in the model, sampling between steps."""
-        step = -((self.sizes - np.bincount(self.groups[role])) // MERGE_STEPS)
-        while len(role) > len(self.topics):
-            groups = self.groups[role]
-            due = np.minimum(np.bincount(groups) - self.sizes, step)
-            joins = choose_mergers(chain, groups, due, self.learns_alpha)
-            left, place = np.unique(joins, return_inverse=True)
-            alpha, role = np.bincount(place, chain.priors.alpha[0]), role[left]
-            chain = self._sample(Result(_renumbered(chain.labels(), place), alpha, role), MERGE)
-        place = np.empty_like(role)
-        place[np.argsort(self.groups[role], kind="stable")] = np.argsort(self.groups, kind="stable")
-        alpha = np.bincount(place, chain.priors.alpha[0])
-        return Result(_renumbered(chain.labels(), place), alpha, self.topics)
+    def _fit(
+        self,
+        topics: Array,
+        docs: Array,
+        passes: int,
+        theta: Array | None = None,
+        role: Array | None = None,
+    ) -> tuple[Array, Array]:
+        """These documents' expected n_kj and n_dk after EM, by default from even proportions.
 
-    def _chain(self, result: Result) -> Chain:
-        """A chain at this result. All of them share one layout of the tokens, and their priors."""
-        chain = copy(self.blank)
-        chain.n_topics = len(result.role)
-        alpha = result.alpha if self.learns_alpha else self.model.priors.alpha[:, result.role]
-        chain.set_parameters(alpha=alpha, beta=self.beta[:, result.role].T)
-        chain.set_position(chain.forced, result.labels)
-        return chain
+        ``role`` gives for each topic the one of the model's whose priors it has.
+        """
+        chain, lengths = self.chain, self.lengths[docs]
+        theta = np.ones((len(docs), len(topics))) if theta is None else theta
+        role = np.arange(len(topics)) if role is None else role
+        n_jk = topics.T * (lengths.sum() / topics.sum())
+        first = np.vstack([n_jk, theta * (lengths / theta.sum(axis=1).clip(1e-9))[:, None]])
+        beta = np.broadcast_to(chain.priors.beta, chain.n_kj.T.shape)[self.words][:, role]
+        alpha = chain.priors.alpha if self.told_apart else ALPHA_SUM / len(topics)
+        alpha = np.broadcast_to(alpha, chain.n_dk.shape)[docs][:, role]
+        mean_count = lengths.sum() / (len(n_jk) * chain.n_topics)
+        prior = np.vstack([beta + HEAT * mean_count, alpha]).clip(*FLOAT32_SAFE)
+        counts = em.fit(self.cells[:, docs], first, prior, passes)
+        return counts[: len(n_jk)].T, counts[len(n_jk) :]
 
-    def _sample(self, result: Result, sweeps: int, heat: float = COLD) -> Chain:
-        """Sweep from a result, while cooling."""
-        chain = self._chain(result)
-        sampler, beta = Sampler(chain, {}, self.sampler.options), chain.parameters["beta"]
-        prior = SimpleNamespace(a=2.0, b=2 / SPARSE["alpha"], shape=(chain.n_topics,))
-        for added in np.geomspace(heat, COLD, sweeps // ROUND) * self.mean_count:
-            chain.set_parameters(beta=beta + added)
-            sampler.sweep(ROUND, self.rng)
-            if self.learns_alpha:
-                update_concentrations(chain, {"alpha": prior}, self.rng)
-        return chain
-
-    def _adopt(self, best: Chain) -> None:
-        """Give the model's chain these topics, each under the number of the likest that it has.
+    def _adopt(self, n_kj: Array, n_dk: Array) -> None:
+        """Give the chain these topics, each under the number of the likest that it has.
 
         Variables of other steps, such as a covariate's effect on each topic, then still fit.
         """
-        model, labels = self.model, best.labels()
-        shared = np.zeros((len(self.topics) + 1,) * 2)
-        np.add.at(shared, (labels, model.labels()[self.tokens]), 1)
-        allowed = self.groups[:, None] == self.groups
-        _, place = linear_sum_assignment(np.where(allowed, -shared[1:, 1:], np.inf))
-        everywhere = labels_by_document(best.n_dk + 1e-3, model.lengths, self.rng)
-        everywhere[self.tokens] = labels
-        model.set_position(model.counts.s, _renumbered(everywhere, place))
-        if self.owns_alpha:
-            model.set_parameters(alpha=np.bincount(place, best.priors.alpha[0]))
+        chain, groups, rng = self.chain, self.sampler.groups, self.rng
+        shared = np.sqrt(chain.n_kj[:, self.words], dtype=np.float32) @ np.sqrt(n_kj.T)
+        _, order = linear_sum_assignment(np.where(groups[:, None] == groups, -shared, np.inf))
+        theta, sizes = n_dk[:, order] + 0.01, n_kj.sum(axis=1, dtype=float)[order] + 1
+        phi = np.ones((chain.n_words, chain.n_topics), np.float32)
+        phi[self.words] = (n_kj[order].T + 0.01) / sizes
+        labels = start.labels_by_document(theta, chain.lengths, rng)
+        for _ in range(PROPOSALS):  # Metropolis steps toward theta_dk phi_kj
+            new = start.labels_by_document(theta, chain.lengths, rng)
+            ratio = phi[chain.words, new - 1] / phi[chain.words, labels - 1]
+            labels = np.where(rng.random(len(new)) < ratio, new, labels)
+        chain.set_position(chain.counts.s, labels)
+        if "alpha" in self.sampler.learned and self.sampler.learned["alpha"].shape:
+            chain.set_parameters(alpha=chain.priors.alpha_sum * sizes / sizes.sum())
 
 
 def _searched_words(chain: Chain) -> Array:
     """The informative words, but for rare ones that seed no topic."""
     f = chain.frequency * chain.counts.s
     tokens_below = np.cumsum(np.bincount(f[f < RARE], f[f < RARE], 1))
-    least = np.count_nonzero(tokens_below <= RARE_SHARE * f.sum())
+    common = f >= np.count_nonzero(tokens_below <= RARE_SHARE * f.sum())
+    common[np.argsort(-f, kind="stable")[MOST_WORDS:]] = False
     seeds = np.ptp(chain.priors.beta, axis=1) > 0 if len(chain.priors.beta) > 1 else False
-    return (f > 0) & ((f >= least) | seeds)
-
-
-def _renumbered(labels: Array, place: Array) -> Array:
-    """The labels, with topic k (label k + 1) moved to ``place[k]``."""
-    return np.concatenate([[0], place + 1]).astype(np.uint16)[labels]
+    return (f > 0) & (common | seeds)

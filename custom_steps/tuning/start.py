@@ -7,6 +7,7 @@ place by the exact move, one by one, against topics that they did not shape.
 """
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from custom_steps.chain import Chain
 from custom_steps.sampler import Sampler
@@ -25,15 +26,16 @@ def begin(sampler: Sampler, rng: np.random.Generator) -> None:
         chain.reselect(~suspects(chain), rng)
     if sampler.options.start != "point":
         if np.ptp(sampler.groups):
-            chain.set_position(chain.counts.s, first_labels(chain, rng))
+            labels = labels_by_document(favoured_topics(chain), chain.lengths, rng)
+            chain.set_position(chain.counts.s, labels)
         held = {name: x for name, x in SPARSE.items() if name in sampler.learned}
         chain.set_parameters(**{n: np.full(sampler.learned[n].shape, x) for n, x in held.items()})
     if chain.free.any() or sampler.learned:
         sampler.sweep(WARM_UP, rng)
 
 
-def first_labels(chain: Chain, rng: np.random.Generator) -> Array:
-    """Random labels that follow what the priors say about particular topics.
+def favoured_topics(chain: Chain) -> Array:
+    """Each document's weights for its first labels, from what the priors say about topics.
 
     A document starts in the topics that its alpha favours more than most documents' do, or whose
     beta favours its words. The other documents start in the topics that no document was sent to.
@@ -49,7 +51,7 @@ def first_labels(chain: Chain, rng: np.random.Generator) -> Array:
             favour[docs] += excess[j] / excess.max()
     unclaimed = ~favour.any(axis=0)
     favour[~favour.any(axis=1)] = unclaimed if unclaimed.any() else 1
-    return labels_by_document(favour, chain.lengths, rng)
+    return favour
 
 
 def labels_by_document(weights: Array, lengths: Array, rng: np.random.Generator) -> Array:
@@ -67,17 +69,27 @@ def suspects(chain: Chain) -> Array:
     If those were the only topical words, there would be no topics for them to come back to.
     """
     common = least_likely(chain)
-    for j in np.flatnonzero(common & (chain.priors.logit_p > DISTRUSTED)):
-        common[j] = dispersion(chain, int(j)) <= CLUSTERED
+    doubtful = common & (chain.priors.logit_p > DISTRUSTED) & (chain.frequency > 0)
+    common[doubtful] = dispersion(chain, doubtful) <= CLUSTERED
     return common
 
 
-def dispersion(chain: Chain, j: int) -> float:
-    """Pearson's statistic, per document, against word j's tokens falling at random."""
-    docs = chain.tokens.doc[chain.tokens.start[j] : chain.tokens.start[j + 1]]
-    held, share = chain.lengths > 0, len(docs) / len(chain.words)
-    observed, expected = np.bincount(docs, minlength=len(held))[held], share * chain.lengths[held]
-    return float(np.mean((observed - expected) ** 2 / (expected * (1 - share)))) if share else 0.0
+def dispersion(chain: Chain, words: Array) -> Array:
+    """Pearson's statistic, per document, against each word's tokens falling at random."""
+    f = chain.frequency[words]
+    share, squares = (
+        f / len(chain.words),
+        cells(chain, words).power(2) @ (1 / chain.lengths.clip(1)),
+    )
+    return (squares / share - f) / (1 - share) / np.count_nonzero(chain.lengths)
+
+
+def cells(chain: Chain, words: Array) -> csr_array:
+    """How often each of the words in this mask occurs in each document."""
+    tokens = np.ones(len(chain.words), np.float32), chain.tokens.doc, chain.tokens.start
+    table = csr_array(tokens, (chain.n_words, len(chain.lengths)))[words]
+    table.sum_duplicates()
+    return table
 
 
 def least_likely(chain: Chain) -> Array:

@@ -3,11 +3,12 @@
 import numpy as np
 import pymc as pm
 import pytest
+from scipy.sparse import csr_array
 
 import vslda_ppl as vs
 from custom_steps import Chain, Options, Sampler
-from custom_steps.tuning.merging import choose_mergers, log_losses
-from custom_steps.tuning.schedule import search_plan
+from custom_steps.tuning import consensus, em, search
+from custom_steps.tuning.schedule import heated_draw, search_plan
 
 QUIET = {"cores": 1, "progressbar": False, "verbose": False, "random_seed": 0}
 SIZES = [60, 60, 40, 40, 8, 8, 8, 8, 8, 8]  # documents a subject: large ones draw several topics
@@ -42,7 +43,7 @@ def test_plain_pm_sample_searches_while_tuning_and_never_after():
         idata = pm.sample(
             3, tune=40, chains=1, random_seed=0, discard_tuned_samples=False, quiet=True
         )
-    assert idata["warmup_sample_stats"]["searching"].max() == 2
+    assert idata["warmup_sample_stats"]["searching"].max() == 9
     assert not idata["sample_stats"]["searching"].any()
 
 
@@ -51,7 +52,7 @@ def test_a_run_stopped_in_the_middle_of_the_search_resumes_exactly(tmp_path):
 
     def stop_once(chain, rng):
         draws.append(1)
-        if len(draws) == 6:  # The search makes a start in each of tuning draws 5 to 8.
+        if len(draws) == 6:  # The search makes starts in each of tuning draws 5 to 8.
             raise KeyboardInterrupt
 
     run = {"chains": 1, "tune": 40, "draws": 3, "sweeps": 15, "keep_z": True, **QUIET}
@@ -69,25 +70,54 @@ def chain_at(labels, alpha):
     return chain
 
 
-def test_the_loss_of_a_merger_is_the_change_in_the_log_joint():
-    labels = np.random.default_rng(0).integers(1, 4, CORPUS.n_tokens)
-    apart, merged = chain_at(labels, [0.1, 0.2, 0.4]), chain_at(labels.clip(1, 2), [0.1, 0.6])
-    loss = apart.log_joint() - merged.log_joint()
-    assert log_losses(apart, [(1, 2)], add_alphas=True) == pytest.approx([loss])
+@pytest.mark.parametrize("n_topics", [3, 19])
+def test_a_pass_of_em_gives_the_expected_counts(n_topics):
+    rng = np.random.default_rng(0)
+    cells, (first, prior) = rng.poisson(0.5, (7, 9)), rng.random((2, 7 + 9, n_topics))
+    phi, theta = np.split(first + prior, [7])
+    shares = (phi / phi.sum(axis=0))[:, None] * theta
+    tokens = cells[:, :, None] * shares / shares.sum(axis=2, keepdims=True)
+    expected = np.vstack([tokens.sum(axis=1), tokens.sum(axis=0)])
+    counts = em.fit(csr_array(cells, dtype=np.float32), first, prior, 1)
+    np.testing.assert_allclose(counts, expected, atol=1e-5)
 
 
-def test_the_halves_of_a_subject_merge_unless_the_model_tells_them_apart():
-    topic = np.where(np.arange(len(SUBJECT)) < 30, 10, SUBJECT)
-    chain = chain_at(np.repeat(topic + 1, CORPUS.lengths), np.full(11, 0.1))
-    assert choose_mergers(chain, np.zeros(11, int), np.array([1]), True).tolist() == [*range(10), 0]
-    assert choose_mergers(chain, (np.arange(11) == 0) * 1, np.array([1, 0]), True)[10] != 0
+@pytest.mark.parametrize("linked", [2000, 8])
+def test_the_consensus_has_every_subject_though_each_fit_misses_one(linked, monkeypatch):
+    monkeypatch.setattr(consensus, "LINKED", linked)
+    subjects = np.eye(4, dtype=np.float32)
+    fits = np.array([subjects[[k, k, (k + 1) % 4, (k + 2) % 4]] for k in range(4)])
+    topics = consensus.consensus(fits)
+    assert sorted(topics.argmax(axis=1)) == [0, 1, 2, 3] and (topics.max(axis=1) == 0.75).all()
+
+
+def test_starts_on_samples_of_the_documents_still_find_every_subject(monkeypatch):
+    monkeypatch.setattr(search, "ENOUGH", CORPUS.n_tokens // 20)
+    assert whole_chains(vs.fit(CORPUS, 10, chains=2, **LDA)) == 2
+
+
+def test_a_heated_draw_blurs_the_topics_and_leaves_beta_as_it_was():
+    cells = []
+    for heat in (0, 2):
+        chain = chain_at(np.repeat(SUBJECT + 1, CORPUS.lengths), np.full(10, 0.1))
+        heated_draw(Sampler(chain, {}, Options()), heat, np.random.default_rng(0))
+        assert (chain.priors.beta == 0.05).all()
+        cells.append(np.count_nonzero(chain.n_kj))
+    assert cells[1] > cells[0]
 
 
 @pytest.mark.parametrize(
-    ("options", "starts"),
-    [({}, 8), ({"search": 2}, 16), ({"search": 0}, 0), ({"sweeps": 5}, 4), ({"start": "point"}, 0)],
+    ("options", "n_topics", "starts"),
+    [
+        ({}, 2, 32),
+        ({}, 400, 4),
+        ({"search": 2}, 2, 64),
+        ({"search": 0}, 2, 0),
+        ({"sweeps": 5}, 2, 16),
+        ({"start": "point"}, 2, 0),
+    ],
 )
-def test_the_effort_follows_the_option_and_the_length_of_tuning(options, starts):
-    chain = chain_at(np.ones(CORPUS.n_tokens), [0.1, 0.1])
+def test_the_effort_follows_the_option_and_the_length_of_tuning(options, n_topics, starts):
+    chain = chain_at(np.ones(CORPUS.n_tokens), np.full(n_topics, 0.1))
     plan = search_plan(Sampler(chain, {}, Options(**options)), 100)
     assert len(plan) == starts and all(10 <= index < 20 for index in plan)

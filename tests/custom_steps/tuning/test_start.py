@@ -28,5 +28,6 @@ def test_documents_start_in_the_topics_that_their_alpha_or_their_keywords_name()
     chain, alpha, beta = new_chain(corpus, 4), np.ones((6, 4)), np.full((4, 2), 0.1)
     alpha[1, 1], beta[0, 0] = 50, 5
     chain.set_parameters(alpha=alpha, beta=beta)
-    labels = start.first_labels(chain, np.random.default_rng(0)).reshape(6, 18)
+    favour, rng = start.favoured_topics(chain), np.random.default_rng(0)
+    labels = start.labels_by_document(favour, chain.lengths, rng).reshape(6, 18)
     assert [set(labels[0]), set(labels[1]), set(labels[2:].ravel())] == [{1}, {2}, {3, 4}]
