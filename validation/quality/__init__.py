@@ -21,6 +21,6 @@ def main(argv: list[str]) -> int:
     parser = new_parser("quality", __doc__, PARTS)
     parser.add_argument("--cores", type=int, default=-1, help="fits at once")
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep finished fits here")
-    parser.add_argument("--seeds", type=int, help="for stability (default: 3 at K = 20, else 2)")
+    parser.add_argument("--seeds", type=int, default=3, help="for stability")
     options = parser.parse_args(argv)
     return run_parts("quality", PARTS, options, write=not options.quick)

@@ -16,13 +16,10 @@ CORPORA = ("nips-abstracts", "sotu", "siggraph", "german", "tweets", "bbc")
 CHOSE_THE_SEARCH = CORPORA[:2]
 # By K: the least share of topics that another seed repeats, and that every chain finds.
 TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
-# The slower runs are made on the three smallest corpora, or on one, and at K = 20.
-SMALLEST = CORPORA[:3]
-MORE_PEERS = {(name, 20): ["mallet"] for name in SMALLEST}
-MORE_PEERS["nips-abstracts", 20] += ["topica-spectral", "topica-ensemble"]
-SEEDS = {10: 2, 20: 3, 50: 2}
+PEERS = ("tomotopy", "mallet", "topica-spectral", "topica-ensemble")
+SMALLEST = CORPORA[:3]  # on which the long runs without a search are made
 SHARED_WORDS = 7
-SEARCH_DRAWS = 2.5  # the search's sweeps, over those of the tuning draws
+SEARCH_DRAWS = 2.7  # the search's passes over the corpus, over the sweeps of the tuning draws
 
 
 def matches(first: Run, second: Run) -> tuple[np.ndarray, np.ndarray]:
@@ -39,16 +36,16 @@ def repeated(runs: list[Run]) -> float:
 
 def check_stability(options: Options) -> Outcome:
     """Several seeds of each package, on each corpus at each K."""
-    seeds = {k: range(options.seed, options.seed + (options.seeds or n)) for k, n in SEEDS.items()}
-    cases = {(n, k): ["tomotopy", *MORE_PEERS.get((n, k), ())] for k in TARGETS for n in CORPORA}
-    jobs = [Job(n, k, x, s) for n, k in cases for x in ("vslda", *cases[n, k]) for s in seeds[k]]
+    seeds = range(options.seed, options.seed + options.seeds)
+    cases = [(name, k) for k in TARGETS for name in CORPORA]
+    jobs = [Job(name, k, x, seed) for name, k in cases for x in ("vslda", *PEERS) for seed in seeds]
     runs, outcome, intervals = run_all(jobs, options), Outcome(), []
-    for (name, k), peers in cases.items():
-        ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds[k]]
+    for name, k in cases:
+        ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds]
         intervals.append(held := pd.concat(_intervals(a, b) for a, b in permutations(ours, 2)))
         row: dict[str, Any] = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
         row |= {"repeated": repeated(ours), "found": np.mean([x.ours["found"] for x in ours])}
-        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds[k]]) for x in peers}
+        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in PEERS}
         row |= {"reliable": np.mean([x.ours["summary"]["reliable"] for x in ours])}
         row["covered"] = held["covered"].mean()
         row |= {"width": held["width"].median(), "seconds": np.mean([x.seconds for x in ours])}
@@ -82,13 +79,14 @@ def check_search(options: Options) -> Outcome:
         length = run_length(training(job, options).n_tokens, None, None, None)
         draws = (1 + SEARCH_DRAWS) * length["tune"] + length["draws"]
         longer = replace(job, method="no search", tune=round(5 * draws) - length["draws"])
-        seeds = [replace(job, seed=options.seed + i) for i in range(3)]
-        groups.append([longer, replace(job, seed=options.seed + 3, shuffled=True), *seeds])
+        seeds = [replace(job, seed=options.seed + i, shuffled=i >= 3) for i in range(5)]
+        groups.append([longer, *seeds])
     runs, outcome = run_all((job for group in groups for job in group), options), Outcome()
     for group in groups:
-        plain, shuffled, *ours = (runs[job] for job in group)
+        plain, *fits = (runs[job] for job in group)
+        ours, shuffled = fits[:3], fits[3:]
         row: dict[str, Any] = {"corpus": group[0].corpus, "new_seed": repeated(ours)}
-        row["shuffled"] = np.mean([repeated([shuffled, x]) for x in ours])
+        row["shuffled"] = np.mean([repeated([x, y]) for x in shuffled for y in ours])
         for name in ("log_joint", "heldout"):
             row[f"{name}_lead"] = np.mean([x.ours[name] for x in ours]) - plain.ours[name]
         outcome.rows.append(row)
