@@ -7,6 +7,10 @@ from custom_steps.chain import Chain
 from custom_steps.fast import means
 from custom_steps.state import Array, topic_totals
 
+# Overlaps within K times this are tied. Among thousands of topics, many are too small to have a
+# match, and finding the best of their near ties would take longer than the sweeps.
+TIE = 5e-6
+
 
 class Estimates:
     """Running means over draws. Each draw's topics are first matched to the means so far.
@@ -40,13 +44,11 @@ class Estimates:
         label = self._match()
         self.draws += 1
         share = 1 / self.draws
-        totals = (counts.n_k + topic_totals(counts.s, priors.beta))[label]
-        with np.errstate(divide="ignore"):  # where no word is informative, and none reads it
-            work = 1 / np.stack([totals, totals + 1, totals + 1])
-        phi, square = running["phi"], running["phi_square"]
-        means.add_topics(counts, priors.beta, label, share, phi, square, work)
-        totals, theta = counts.n_d + priors.alpha_sum, running["theta"]
-        means.add_documents(counts.n_dk, priors.alpha, totals, label, share, theta, work[2])
+        B, K = topic_totals(counts.s, priors.beta), len(label)
+        room = np.argsort(label), np.empty(K, np.uint32), np.empty((2, K), np.float32)
+        topics = running["phi"], running["phi_square"]
+        means.add_topics(counts, priors.beta, B, label, share, topics, room)
+        means.add_documents(counts, priors, label, share, running["theta"])
         background = (self.chain.frequency + priors.gamma[:, 0]) * ~counts.s
         latest = {
             "psi": background / (background.sum() or 1),
@@ -76,6 +78,8 @@ class Estimates:
             overlap, room = np.zeros((K, K), np.float32), np.empty(K, np.float32)
             held = np.empty(K, np.uint32)
             means.add_overlaps(self.chain.counts, self.running["phi"], overlap, room, held)
+            overlap -= overlap.max(axis=0)  # which changes no match
+            overlap = np.round(overlap / np.float32(K * TIE))
             for members in self.members:
                 among = overlap if len(members) == K else overlap[np.ix_(members, members)]
                 label[members[linear_sum_assignment(among, maximize=True)[1]]] = members

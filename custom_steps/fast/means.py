@@ -7,7 +7,10 @@ the draw's weight in them: one over the number of draws.
 import numpy as np
 
 from custom_steps.jit import kernel
-from custom_steps.state import Array, Counts, list_occupied, row
+from custom_steps.state import Array, Counts, Priors, list_occupied, row
+
+type Means = tuple[Array, Array]
+type Room = tuple[Array, Array, Array]  # the inverse of `label`, a row of topics, two of float32
 
 
 @kernel(allocates=False, fastmath=True)
@@ -27,37 +30,38 @@ def add_overlaps(counts: Counts, phi: Array, overlaps: Array, root: Array, held:
                     overlaps[label, k] += weight * root[k]
 
 
-@kernel(inline="always")
-def _weigh(cells: Array, prior: Array, label: Array, weight: Array) -> None:
-    for k in range(len(label)):
-        weight[k] = cells[label[k]] + prior[label[k]]
-
-
 @kernel(allocates=False)
 def add_topics(
-    counts: Counts, beta: Array, label: Array, share: float, phi: Array, square: Array, work: Array
+    counts: Counts, beta: Array, B: Array, label: Array, share: float, means: Means, room: Room
 ) -> None:
-    """Add E[phi_kj] and E[phi_kj^2] given the counts to (V, K) means.
+    """Add E[phi_kj] and E[phi_kj^2] given the counts to their (V, K) means.
 
-    The rows of ``work`` are 1 / (n_k + B_k) and 1 / (n_k + B_k + 1) in the means' order, and room.
+    Every topic first gets the value for a count of 0, and those that hold the word are put right.
     """
-    first, second, weight = work[0], work[1], work[2]
+    (phi, square), (place, held, unseen), kept = means, room, np.float32(1 - share)
     for j in range(len(counts.s)):
-        if counts.s[j]:
-            _weigh(counts.n_kj[j], beta[row(beta, j)], label, weight)
+        prior = beta[row(beta, j)]
+        for k in range(len(label) if j < len(beta) else 0):
+            b, total = prior[label[k]], counts.n_k[label[k]] + B[label[k]]
+            unseen[0, k] = part = share * min(b / total, 1)  # a background word is not in B
+            unseen[1, k] = part * min((b + 1) / (total + 1), 1)
+        on = np.float32(counts.s[j])
         for k in range(len(label)):
-            mean = weight[k] * first[k] if counts.s[j] else 0.0
-            phi[j, k] += share * (mean - phi[j, k])
-            square[j, k] += share * (mean * (weight[k] + 1) * second[k] - square[j, k])
+            phi[j, k] = kept * phi[j, k] + on * unseen[0, k]
+            square[j, k] = kept * square[j, k] + on * unseen[1, k]
+        for t in range(list_occupied(counts.n_kj[j], held) if on else 0):
+            n, total = counts.n_kj[j, held[t]], counts.n_k[held[t]] + B[held[t]]
+            phi[j, place[held[t]]] += share * n / total
+            more = n / total * (n + 2 * prior[held[t]] + 1) / (total + 1)
+            square[j, place[held[t]]] += share * more
 
 
 @kernel(allocates=False)
-def add_documents(
-    n_dk: Array, alpha: Array, totals: Array, label: Array, share: float, theta: Array, room: Array
-) -> None:
-    """Add E[theta_dk] given the counts to (D, K) means. ``totals`` is n_d + A_d."""
-    for d in range(len(totals)):
-        _weigh(n_dk[d], alpha[row(alpha, d)], label, room)
-        scale = 1 / totals[d]
+def add_documents(counts: Counts, priors: Priors, label: Array, share: float, theta: Array) -> None:
+    """Add E[theta_dk] given the counts to (D, K) means."""
+    for d in range(len(theta)):
+        alpha = priors.alpha[row(priors.alpha, d)]
+        scale = 1 / (counts.n_d[d] + priors.alpha_sum[row(priors.alpha_sum, d)])
         for k in range(len(label)):
-            theta[d, k] += share * (room[k] * scale - theta[d, k])
+            mean = (counts.n_dk[d, label[k]] + alpha[label[k]]) * scale
+            theta[d, k] += share * (mean - theta[d, k])

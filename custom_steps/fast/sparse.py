@@ -158,23 +158,25 @@ def _sweep(
                 topics[t] = k = np.uint32(of_word[at(t)])
                 work.unlisted[k] = 0
                 prior += _set_q(work, k, of_word[at(t) + WIDTH])
-            peak = max(peak, prior)
+            peak, weighed = max(peak, prior), -1
 
             for i in range(first, first + tokens.runs[run, 2]):
-                line = lists.start(docs, doc[min(i + AHEAD, last)])
+                ahead = lists.start(docs, doc[min(i + AHEAD, last)])
                 for n in range(3):
-                    lanes.prefetch(line, n * LINE)
-                d, old = np.uint32(doc[i]), label[i]
-                line, lines = lists.start(docs, d), lists.lines(docs, d)
-                others, place = _weigh_document(line, lines, old, work)
-                scale = _scale(block, old, 1)
-                q = np.float64((np.float32(work.n_kj[old] - 1) + work.beta[old]) * scale)
-                lost = work.alpha[old] * (work.q[old] - q)
-                without = prior - lost
-                if without < CANCELLED * peak:
-                    without = _add_up(work.alpha, work.q, old) + work.alpha[old] * q
-                    prior = peak = without + lost
-                own = (line[place + WIDTH] - 1) * q
+                    lanes.prefetch(ahead, n * LINE)
+                d, old = np.int64(doc[i]), label[i]
+                if d << 16 | old != weighed:  # else the token before had the same weights
+                    weighed = d << 16 | old
+                    line, lines = lists.start(docs, d), lists.lines(docs, d)
+                    others, place = _weigh_document(line, lines, old, work)
+                    scale = _scale(block, old, 1)
+                    q = np.float64((np.float32(work.n_kj[old] - 1) + work.beta[old]) * scale)
+                    lost = work.alpha[old] * (work.q[old] - q)
+                    without = prior - lost
+                    if without < CANCELLED * peak:
+                        without = _add_up(work.alpha, work.q, old) + work.alpha[old] * q
+                        prior = peak = without + lost
+                    own = (line[place + WIDTH] - 1) * q
 
                 state += splitmix.STEP
                 bits = np.int64(splitmix.mix(state))
@@ -200,7 +202,7 @@ def _sweep(
                 line[place + WIDTH] += 1
                 work.scale[new] = _scale(block, new, 0)
                 prior = without + _set_q(work, new, work.n_kj[new] + 1)
-                peak = max(peak, prior)
+                peak, weighed = max(peak, prior), -1
 
             size = 0
             for t in range(listed):
