@@ -10,7 +10,6 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
@@ -78,10 +77,8 @@ def tomotopy(corpus: Corpus, settings: Settings) -> Trained:
     return Trained(_normalised(weights), model.alpha.astype(float), settings.beta, seconds, model)
 
 
-def topica(
-    corpus: Corpus, settings: Settings, sampler: str = "sparse", init: str = "random"
-) -> Trained:
-    """Train topica's exact ``"sparse"`` sampler, or its approximate ``"warp"``.
+def topica(corpus: Corpus, settings: Settings, init: str = "random") -> Trained:
+    """Train topica's exact sampler.
 
     topica cannot continue a run, so the time is that of the whole run less that of a run which
     stops after the warm-up.
@@ -100,7 +97,7 @@ def topica(
             burn_in=settings.interval,
             seed=settings.seed,
             num_threads=settings.threads,
-            sampler=sampler,
+            sampler="sparse",
             init=init,
         )
         start = perf_counter()
@@ -149,7 +146,6 @@ PEERS: dict[str, Callable[[Corpus, Settings], Trained]] = {
     "tomotopy": tomotopy,
     "mallet": mallet,
     "topica": topica,
-    "topica-warp": partial(topica, sampler="warp"),
 }
 
 

@@ -14,7 +14,7 @@ CORPUS = Corpus.from_counts(COUNTS, ["e", "a", "unseen", "c", "b"])
 @pytest.mark.parametrize("name", peers.PEERS)
 def test_a_peer_returns_topics_on_our_vocabulary(name):
     if name != "mallet":
-        pytest.importorskip(name.removesuffix("-warp"))
+        pytest.importorskip(name)
     elif not shutil.which("mallet"):
         pytest.skip("mallet is not on PATH")
     trained = peers.PEERS[name](CORPUS, peers.Settings(2, 200, alpha=0.2, warmup=5))

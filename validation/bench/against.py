@@ -52,7 +52,7 @@ def measure(path: str) -> dict[str, float]:
 def check_against(options: study.Options) -> study.Outcome:
     """The least of each time, under this checkout and under the one that `--other` names."""
     roots, runs = {"other": options.other, "ours": Path(__file__).parents[2]}, []
-    corpus, *_ = chosen(options, "nips-abstracts").values()
+    corpus, *_ = chosen(options, {"nips-abstracts": 1}).values()
     with tempfile.TemporaryDirectory() as folder:
         np.savez(path := Path(folder, "corpus.npz"), corpus.words, corpus.offsets)
         for name in [*roots] * options.repeats:

@@ -8,6 +8,7 @@ import pandas as pd
 
 import vslda_ppl as vs
 from validation import corpora
+from validation.quality.runs import ENGLISH_STOP_WORDS, nltk_list
 from validation.study import Options
 
 WORDS, TOPICS, LENGTH = 20_000, 50, 200
@@ -33,13 +34,24 @@ def corpus_from(words: np.ndarray) -> vs.Corpus:
     return vs.Corpus(words, np.arange(0, len(words) + 1, LENGTH), vocabulary)
 
 
-def chosen(options: Options, *usual: str) -> dict[str, vs.Corpus]:
-    """The development documents of the corpora asked for, or else a generated corpus."""
+def chosen(options: Options, usual: dict[str, int]) -> dict[str, vs.Corpus]:
+    """Every Nth development document of the corpora asked for, or else a generated corpus."""
     if options.data is None:
-        return {"generated": generated_corpus(300 if options.quick else 4000).prune(1)}
-    step = 25 if options.quick else options.every
-    whole = {name: corpora.development(name, options.data) for name in options.corpora or usual}
-    return {name: x.take(slice(None, None, step)).prune(1) for name, x in whole.items()}
+        return {"generated": generated_corpus(300 if options.quick else 6000).prune(1)}
+    asked, found = dict.fromkeys(options.corpora, 1) if options.corpora else usual, {}
+    for name, every in asked.items():
+        step = 25 if options.quick else options.every or every
+        found[name] = corpora.development(name, options.data).take(slice(None, None, step)).prune(1)
+    return found
+
+
+def without_stop_words(corpus: vs.Corpus, name: str) -> vs.Corpus:
+    """The corpus as the users of other packages would prepare it."""
+    return (
+        corpus
+        if name == "generated"
+        else corpus.prune(exclude=nltk_list(name) | ENGLISH_STOP_WORDS)
+    )
 
 
 def timed_fit(corpus: vs.Corpus, n_topics: int, **keywords: Any) -> tuple[vs.Fit, float]:

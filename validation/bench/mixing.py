@@ -34,7 +34,7 @@ def check_mixing(options: Options) -> Outcome:
     warm_up()
     outcome, draws = Outcome(), 20 if options.quick else 200
     length = {"chains": CHAINS, "tune": draws // 4, "draws": draws, "sweeps": 10}
-    for name, corpus in chosen(options, "nips-abstracts", "siggraph").items():
+    for name, corpus in chosen(options, {"nips-abstracts": 1, "siggraph": 1}).items():
         rates = {}
         for particles, visiting in SETTINGS:
             setting = {"particles": particles, "visiting": visiting}

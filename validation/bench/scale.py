@@ -28,7 +28,7 @@ from validation.study import Options, Outcome
 
 SIZES, QUICK_SIZES = (5_000_000, 50_000_000), (500_000, 2_000_000)
 BYTES_A_TOKEN, BYTES_A_PROCESS = 16, 1.5e9  # the targets
-SLACK = 1.25  # on the time a token, for noise and the caches
+SLACK = 1.1  # on the time a token, for noise and the caches
 
 
 def _peak(who: int = resource.RUSAGE_SELF) -> int:

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from time import process_time
@@ -17,18 +17,25 @@ from validation.study import Options, Outcome
 ROOT = Path(__file__).parents[2]
 LIBRARIES = ("pymc", "arviz", "matplotlib")
 OVER_IMPORTS = 2  # the target: the demo, less its sampling, as a multiple of the imports
+COMPILING = 15  # seconds
+MANY_TOPICS = (
+    "import vslda_ppl as vs; "
+    "vs.fit(vs.paper_corpus(0).corpus, 300, alpha=0.01, chains=1, tune=10, draws=4)"
+)
 DEMO = "from validation.bench.startup import timed_demo; timed_demo()"
 
 
 @contextmanager
-def clocked(owner: Any, name: str) -> Iterator[list[float]]:
-    """Collect the CPU seconds of each call of a method or of a module's function."""
+def clocked(
+    owner: Any, name: str, clock: Callable[[], float] = process_time
+) -> Iterator[list[float]]:
+    """Collect the seconds of each call of a method or of a module's function."""
     usual, seconds = getattr(owner, name), []
 
     def timed(*arguments: Any, **keywords: Any) -> Any:
-        started = process_time()
+        started = clock()
         result = usual(*arguments, **keywords)
-        seconds.append(process_time() - started)
+        seconds.append(clock() - started)
         return result
 
     setattr(owner, name, timed)
@@ -94,6 +101,9 @@ def check_startup(options: Options) -> Outcome:
             sampling = float(printed.split()[-1])
             helping = run_python("-m", "vslda_ppl", "--help")[0]
             runs.append((helping, imports, whole, sampling, whole - sampling))
+        compiled = set(Path(folder).glob("numba/**/*.nbc"))
+        run_python("-c", MANY_TOPICS, **caches)
+        many_topics = set(Path(folder).glob("numba/**/*.nbc"))
     helping, imports, whole, sampling, rest = map(statistics.median, zip(*runs, strict=True))
     seconds = {
         "vslda --help": helping,
@@ -109,6 +119,8 @@ def check_startup(options: Options) -> Outcome:
         f"the demo takes at most {OVER_IMPORTS} times the imports, plus its sampling": (
             rest <= OVER_IMPORTS * imports
         ),
+        f"it compiles in {COMPILING} seconds": first - whole <= COMPILING,
+        "a fit with 300 topics compiles nothing more": many_topics == compiled,
         "--help imports none of PyMC, ArviZ and matplotlib": not heavy,
         "the first run alone says that it compiles": "Compiling" in told
         and "Compiling" not in told_again,
