@@ -7,9 +7,9 @@ from custom_steps.fast.lanes import WIDTH
 from custom_steps.jit import kernel
 from custom_steps.state import Array, Counts, Tokens, count_token
 
-# The documents are cut into 1, 2, 4, ... blocks, for threads and for the cache: as many as leave
-# this many tokens in a block, and in a cell. See `custom_steps.fast.cells`.
-BLOCK_TOKENS, CELL_TOKENS = 500_000, 62_500
+# The documents are cut into 1, 2, 4, ... blocks of at least this many tokens, for the cache and for
+# threads. See `custom_steps.fast.cells`.
+BLOCK_TOKENS = 500_000
 FLOAT32_SAFE = (1e-12, 1e9)  # products of priors in this range neither underflow nor overflow
 
 
@@ -19,8 +19,7 @@ def sort_tokens(words: Array, lengths: Array, n_words: int, n_blocks: int = 0) -
     by_word = csr_array(
         (np.ones(len(words), bool), words, offsets), (len(lengths), n_words)
     ).tocsc()
-    most = min(len(words) / BLOCK_TOKENS, np.sqrt(len(words) / CELL_TOKENS))
-    n_blocks = n_blocks or 2 ** int(np.log2(max(most, 1)))
+    n_blocks = n_blocks or 2 ** int(np.log2(max(len(words) / BLOCK_TOKENS, 1)))
     edges = np.searchsorted(offsets, np.linspace(0, len(words), n_blocks + 1))
     block_words = [words[a:b] for a, b in zip(offsets[edges], offsets[edges[1:]], strict=False)]
     runs, cursor = [], by_word.indptr.copy()

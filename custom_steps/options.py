@@ -44,8 +44,8 @@ class Options:
         `vs.sample` gives each chain its share of ``cores``.
     blocks
         How many blocks the documents and the words are cut into, which is the most threads that a
-        sweep can use. By default there is one for about every 500,000 tokens, up to 8 at 4 million
-        and more slowly after. Blocks change the draws, though not their distribution.
+        sweep can use. By default a corpus of 1, 2 or 4 million tokens has 2, 4 or 8, and fewer if
+        one informative word is very common. Blocks change the draws, but not their distribution.
     moves
         Your own updates, each called as ``move(chain, rng)`` after ours in every draw.
     """

@@ -148,7 +148,7 @@ class VsLDAStep(BlockedStep):
         if self.iteration == 0 and start != "point":
             chance = {"random": 0.5, "informative": 1.0, "background": 0.0}[start]
             chain.scatter(self.rng.random(parts.n_words) < chance, self.rng)
-        elif not (self._position and all(map(np.array_equal, position, self._position))):
+        elif not (self._position and all(map(_same, position, self._position))):
             chain.check_position(*position)
             chain.set_position(*position)
 
@@ -182,6 +182,10 @@ class VsLDAStep(BlockedStep):
     @staticmethod
     def _make_progressbar_update_functions() -> tuple[Any, ...]:
         return (lambda stats: {name: stats[name] for name in _COLUMNS},)
+
+
+def _same(first: Array, second: Array) -> bool:
+    return first is second or np.array_equal(first, second)
 
 
 STEP_METHODS.append(VsLDAStep)

@@ -1,7 +1,6 @@
 """The sweep that a chain makes: the choice of a kernel, and the order of the cells."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from custom_steps.fast import cells, dense, sparse, splitmix
 from custom_steps.fast.cells import Resample
 from custom_steps.moves import labels
 from custom_steps.options import Options
+from custom_steps.state import Array
 
 
 def sweep(chain: Chain, sweeps: int, rng: np.random.Generator, options: Options) -> None:
@@ -24,9 +24,10 @@ def sweep(chain: Chain, sweeps: int, rng: np.random.Generator, options: Options)
     if chain.priors.clipped:
         labels.sweep(*state, sweeps, splitmix.stream(rng))
         return
-    grid, method = cells.divide(*state), sparse if sparse.is_faster(*state[1:]) else dense
+    grid = cells.divide(*state, options.blocks)
+    method = sparse if sparse.is_faster(chain.counts, chain.priors) else dense
     with method.resampling(*state, grid) as resample:
-        if len(grid.blocks) == 1:
+        if len(grid.spans) == 1:
             resample(0, 0, sweeps, *splitmix.stream(rng))
             return
         # The pool ends with the call, so that a process may fork between draws.
@@ -38,22 +39,22 @@ def sweep(chain: Chain, sweeps: int, rng: np.random.Generator, options: Options)
     chain.counts.n_k[:] = sum(block.n_k for block in grid.blocks)
 
 
-def _by_diagonals(resample: Resample, seeds: Any, pool: ThreadPoolExecutor | None) -> None:
-    """Sweep each cell once. It starts when the last two cells to use its blocks have ended."""
+def _by_diagonals(resample: Resample, seeds: Array, pool: ThreadPoolExecutor | None) -> None:
+    """Sweep each cell once. It starts when the last cells to use its two blocks have ended."""
 
-    def task(after: list[Future[None]], b: int, p: int) -> None:
-        for earlier in after:
+    def task(after: list[Future[None] | None], b: int, p: int) -> None:
+        for earlier in filter(None, after):
             earlier.result()
         resample(b, p, 1, seeds[b, p])
 
-    P, last = len(seeds), list[Future[None]]()
-    for diagonal in range(P):
-        before, last = last + last[:1], []
-        for p in range(P):
-            job = before[p : p + 2], (p + diagonal) % P, p
-            if pool:
-                last.append(pool.submit(task, *job))
-            else:
-                task(*job)
-    for future in last:
+    rows, columns = seeds.shape
+    of_documents, of_words = dict[int, Future[None]](), dict[int, Future[None]]()
+    for diagonal, p in np.ndindex(rows, columns):
+        b = (diagonal + p * rows // columns) % rows
+        if pool:
+            after = [of_documents.get(b), of_words.get(p)]
+            of_documents[b] = of_words[p] = pool.submit(task, after, b, p)
+        else:
+            task([], b, p)
+    for future in of_words.values():
         future.result()

@@ -1,6 +1,6 @@
 """Cutting a large corpus into cells whose labels can be redrawn at the same time, exactly.
 
-The documents are cut into P blocks, and so are the words. Topic k gives word block p the mass m_kp.
+The documents are cut into blocks, and so are the words. Topic k gives word block p the mass m_kp.
 Given the labels, m_k is Dirichlet(n_kp + B_kp). Given the masses, a token of block p has the weight
 
     (n_dk + alpha_dk) (n_kj + beta_kj) m_kp / (n_kp + B_kp),
@@ -18,6 +18,9 @@ from custom_steps.fast import lanes
 from custom_steps.jit import kernel
 from custom_steps.state import TINY, Array, Counts, Priors, Tokens, topic_totals
 
+# By default the words are cut into no more blocks than this, and no word may be over a CROWD-th of
+# its block: tokens of one word cannot share a batch.
+MOST_BLOCKS, CROWD = 8, 4
 STRIPES = 8  # stretches of the vocabulary in a word block, so that it has common words and rare
 
 # Given a block of documents, a block of words, a number of sweeps and a seed, sweeps that cell.
@@ -39,16 +42,19 @@ class Grid(NamedTuple):
     blocks: list[Block]
 
 
-def divide(tokens: Tokens, counts: Counts, priors: Priors) -> Grid:
+def divide(tokens: Tokens, counts: Counts, priors: Priors, n_blocks: int | None = None) -> Grid:
     """Cut the words into blocks of about as many informative tokens. The cut does not read z."""
-    P, K, s = len(tokens.blocks) - 1, len(counts.n_k), counts.s
-    if P == 1:
+    K, s = len(counts.n_k), counts.s
+    if len(tokens.blocks) == 2:
         whole = Block(counts.n_k, topic_totals(s, priors.beta), np.ones(K))
         return Grid(tokens.blocks.reshape(1, 1, 1, 2), [whole])
-    through = np.cumsum(np.diff(tokens.start) * s)
+    frequency = np.diff(tokens.start) * s
+    through = np.cumsum(frequency)
+    most = min(len(tokens.blocks) - 1, MOST_BLOCKS, through[-1] / (CROWD * frequency.max() + 1))
+    P = n_blocks or 2 ** int(np.log2(max(most, 1)))
     edges = np.searchsorted(through, np.linspace(0, through[-1], STRIPES * P + 1), "right")
     edges[0] = 0
-    spans, blocks = np.empty((P, P, STRIPES, 2), np.int64), []
+    spans, blocks = np.empty((len(tokens.blocks) - 1, P, STRIPES, 2), np.int64), []
     for b, first in enumerate(tokens.blocks[:-1]):
         ends = first + np.searchsorted(tokens.runs[first : tokens.blocks[b + 1], 0], edges)
         spans[b] = np.stack([ends[:-1], ends[1:]]).reshape(2, STRIPES, P).T

@@ -215,7 +215,7 @@ def resampling(tokens: Tokens, counts: Counts, priors: Priors, grid: Grid) -> It
 
     def resample(b: int, p: int, sweeps: int, state: np.uint64) -> None:
         plan = plans.get((b, p)) or batches.plan(tokens, counts.s, grid.spans[b, p])
-        if b * len(works) + p + 1 <= kept * len(works) ** 2:
+        if b + (p + 1) / len(works) <= kept * len(grid.spans):
             plans[b, p] = plan
         for _ in range(sweeps):
             state = np.uint64(_resample(plan, in_block[p], priors.term, works[p], state))

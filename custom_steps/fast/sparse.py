@@ -117,7 +117,7 @@ def _draw_by_prior(work: Work, K: int, listed: int, target: float, u: np.float32
         k = work.topics[t]
         target -= work.alpha[k] * np.float64(work.q[k])
         if target < 0:
-            return np.int64(k)
+            return int(k)
     unlisted, q, sums = pointer(work.unlisted, 0), pointer(work.q, 0), splat(0)
     running, ends, width = pointer(work.running, 0), pointer(work.ends, WIDTH), len(work.unlisted)
     for first in range(0, width, WIDTH):

@@ -59,7 +59,7 @@ def test_an_error_in_a_thread_reaches_the_caller(monkeypatch):
 def test_cells_share_a_document_or_a_word_only_if_they_share_its_block():
     chain = zipf_sampler().chain
     tokens = layout.sort_tokens(chain.words, chain.lengths, chain.n_words, 3)
-    grid, found = cells.divide(tokens, chain.counts, chain.priors), set()
+    grid, found = cells.divide(tokens, chain.counts, chain.priors, 3), set()
     for b, p in np.ndindex(3, 3):
         plan = batches.plan(tokens, chain.counts.s, grid.spans[b, p])
         entries = plan.entries[: len(plan.sizes) - 1]
@@ -99,10 +99,20 @@ def test_it_goes_where_the_readable_sweep_goes(kernel, beta):
     assert stats.ttest_ind(*rows).pvalue.min() > FALSE_ALARM
 
 
-def test_blocks_grow_with_the_corpus(monkeypatch):
+@pytest.mark.parametrize(
+    ("n_tokens", "n_words", "shape"),
+    [(900, 90, (1, 1)), (1000, 100, (2, 2)), (16_000, 100, (32, 8)), (16_000, 10, (32, 2))],
+)
+def test_blocks_grow_with_the_corpus_unless_a_word_would_crowd_one(
+    monkeypatch, n_tokens, n_words, shape
+):
     monkeypatch.setattr(layout, "BLOCK_TOKENS", 500)
-    monkeypatch.setattr(layout, "CELL_TOKENS", 62.5)
-    found = []
-    for n in (900, 1000, 4000, 8000, 64_000):
-        found.append(len(layout.sort_tokens(np.arange(n) % 7, np.full(n // 10, 10), 7).blocks) - 1)
-    assert found == [1, 2, 8, 8, 32]
+    words, found = np.arange(n_tokens) % n_words, []
+    start = States(words, np.ones(n_words, bool), np.ones_like(words), {})
+    for threads in (1, 3):
+        sampler = Model([10] * (n_tokens // 10), n_words, 3).sampler(start, threads=threads)
+        sampler.sweep(2, np.random.default_rng(1))
+        found.append((chain := sampler.chain).labels())
+    assert cells.divide(chain.tokens, chain.counts, chain.priors).spans.shape[:2] == shape
+    np.testing.assert_array_equal(*found)
+    np.testing.assert_array_equal(np.bincount(found[0])[1:], chain.counts.n_k)
