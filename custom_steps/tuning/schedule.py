@@ -10,7 +10,9 @@ from custom_steps.tuning.start import begin
 
 STARTS, STARTS_SWEEPS = 32, 1000  # the search's starts, when tuning has at least this many sweeps
 MOST_TOPICS = 1600  # in all of the starts together
-HEAT = 0.2  # of the draws that follow the search: see `heated_draw`
+# Of the draws that follow the search: see `heated_draw`. Short documents do little to hold the
+# topics together, so under LONG informative tokens a document, the heat falls in proportion.
+HEAT, LONG = 0.35, 40
 
 
 def draw(
@@ -30,7 +32,8 @@ def draw(
         search.finish()
     if plan and plan[-1] <= index < n_tune // 2:
         left = (n_tune // 2 - index) / (n_tune // 2 - plan[-1])
-        heated_draw(sampler, HEAT * min(2 * left, 1), rng)
+        heat = HEAT * min(chain.counts.n_d.mean() / LONG, 1)
+        heated_draw(sampler, heat * min(2 * left, 1), rng)
     else:
         sampler.draw(rng, tuning=True)
     if index + 1 in (n_tune * 3 // 4, n_tune):
