@@ -14,6 +14,7 @@ from custom_steps.jit import kernel
 from custom_steps.state import Array
 
 MOMENTUM = 0.9
+RUN = 32  # documents of a word that are worked on together, while their rows are in the cache
 
 
 def fit(cells: csr_array, first: Array, prior: Array, passes: int) -> Array:
@@ -45,20 +46,26 @@ def _differentiate(
     width, rows, ratios = x.shape[1], pointer(row, 0), pointer(ratio, 0)
     phi_j, scales = pointer(phi, 0), pointer(scale, 0)
     for j in range(len(start) - 1):
+        word = pointer(to, j * width)
         for k in range(0, width, WIDTH):
             store(phi_j, k, load(pointer(x, j * width), k) * load(scales, k))
-        for i in range(start[j], start[j + 1]):
-            theta, total = pointer(x, rows[i] * width), splat(0)
+        for first in range(start[j], start[j + 1], RUN):
+            run = range(first, min(first + RUN, start[j + 1]))
+            for i in run:
+                theta, total = pointer(x, rows[i] * width), splat(0)
+                for k in range(0, width, WIDTH):
+                    total = total + load(theta, k) * load(phi_j, k)
+                ratios[i] = pointer(c, 0)[i] / lanes.get(lanes.cumsum(total), WIDTH - 1)
             for k in range(0, width, WIDTH):
-                total = total + load(theta, k) * load(phi_j, k)
-            ratios[i] = pointer(c, 0)[i] / lanes.get(lanes.cumsum(total), WIDTH - 1)
+                thetas, docs = pointer(x, k), pointer(to, k)
+                part, total = load(phi_j, k), load(word, k)
+                for i in run:
+                    d, weight = rows[i] * width, splat(ratios[i])
+                    total = total + load(thetas, d) * weight
+                    store(docs, d, load(docs, d) + part * weight)
+                store(word, k, total)
         for k in range(0, width, WIDTH):
-            thetas, slopes, part, total = pointer(x, k), pointer(to, k), load(phi_j, k), splat(0)
-            for i in range(start[j], start[j + 1]):
-                d, weight = rows[i] * width, splat(ratios[i])
-                total = total + load(thetas, d) * weight
-                store(slopes, d, load(slopes, d) + part * weight)
-            store(slopes, j * width, total * load(scales, k))
+            store(word, k, load(word, k) * load(scales, k))
 
 
 @kernel(allocates=False)

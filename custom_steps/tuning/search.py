@@ -19,7 +19,7 @@ from custom_steps.tuning.consensus import clusters, consensus, sums
 
 # Passes of EM: before and after a start's mergers, from a half's consensus, and from the last one.
 GROW, SETTLE, REFIT, POLISH = 40, 40, 15, 5
-HALVES = 8  # the most random halves of the fits, each of which gives a consensus
+HALVES = 8  # random halves of the fits, each of which gives a consensus
 # What is added to beta, as a share of the mean count of a word in a topic. It smooths the
 # posterior, which then has fewer modes.
 HEAT = 0.4
@@ -27,7 +27,8 @@ ALPHA_SUM = 2.0  # of the fits, unless the model tells topics apart
 # Rare words say little about the topics, and hold their documents in place. Words with under RARE
 # tokens are left out, the rarest first, up to this share of the tokens.
 RARE, RARE_SHARE, MOST_WORDS = 10, 0.25, 10_000
-ENOUGH = 10_000  # tokens a topic. From a larger corpus, each fit takes a sample of the documents
+# Tokens a topic, and in all. From a larger corpus, each fit takes a sample of the documents.
+ENOUGH, MOST_TOKENS = 10_000, 1_000_000
 PROPOSALS = 5  # for each token's label, when the chain takes up the result
 
 
@@ -67,10 +68,10 @@ class Search:
         self.found.clear()
         if fits is None:
             return
-        n = len(fits)
-        halves = (fits[self.rng.permutation(n)[: n // 2]] for _ in range(min(n // 3, HALVES)))
-        refits = [self._fit(self._consensus(x), self._documents(), REFIT)[0] for x in halves]
-        topics = self._consensus(np.array(refits) if len(refits) > 1 else fits)
+        if (n := len(fits)) >= HALVES:
+            halves = [self._consensus(self.rng.permutation(fits)[: n // 2]) for _ in range(HALVES)]
+            fits = np.array([self._fit(x, self._documents(), REFIT)[0] for x in halves])
+        topics = self._consensus(fits)
         self._adopt(*self._fit(topics, np.arange(len(self.lengths)), POLISH))
 
     def _start(self, favour: Array | None) -> Array:
@@ -92,7 +93,8 @@ class Search:
     def _documents(self) -> Array:
         """The documents for one fit. If the model tells topics apart, it may be by any of them."""
         docs = np.flatnonzero(self.lengths)
-        share = 1 if self.told_apart else ENOUGH * self.chain.n_topics / self.lengths.sum()
+        tokens = min(ENOUGH * self.chain.n_topics, MOST_TOKENS)
+        share = 1 if self.told_apart else tokens / self.lengths.sum()
         return self.rng.permutation(docs)[: int(np.ceil(share * len(docs)))]
 
     def _consensus(self, fits: Array) -> Array:
