@@ -8,7 +8,7 @@ from scipy.special import log_expit, logit
 
 from custom_steps import joint, layout
 from custom_steps.fast import lanes
-from custom_steps.state import Array, Counts, Priors, Term
+from custom_steps.state import Array, Counts, Priors, Term, label_dtype
 
 
 class Chain:
@@ -108,12 +108,12 @@ class Chain:
             n_d=np.zeros(n_documents, np.int32),
             n_k=np.zeros(self.n_topics, np.int64),
         )
-        labels = np.require(labels, np.uint16, ("C", "W"))
+        labels = np.require(labels, np.uint8 if labels.dtype == np.uint8 else np.uint16, ("C", "W"))
         layout.read_labels(self.words, self.tokens, self.counts, labels, self.tokens.start.copy())
 
-    def labels(self, dtype: DTypeLike = np.uint16) -> Array:
+    def labels(self, dtype: DTypeLike = np.uint16, out: Array | None = None) -> Array:
         """The labels in corpus order: 0 for background and 1..K for topics."""
-        labels = np.empty(len(self.words), dtype)
+        labels = np.empty(len(self.words), dtype) if out is None else out
         counts, cursor = self.counts, self.tokens.start.copy()
         layout.write_labels(self.words, counts.s, counts.z, labels, cursor)
         return labels
@@ -129,7 +129,7 @@ class Chain:
 
     def scatter(self, s: ArrayLike, rng: np.random.Generator) -> None:
         """Start afresh from the nearest allowed selector, with uniformly random labels."""
-        labels = rng.integers(1, self.n_topics + 1, len(self.words), np.uint16)
+        labels = rng.integers(1, self.n_topics + 1, len(self.words), label_dtype(self.n_topics))
         self.set_position(self.allowed(s), labels)
 
     def reselect(self, s: ArrayLike, rng: np.random.Generator) -> None:

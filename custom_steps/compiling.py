@@ -49,10 +49,11 @@ def _run_updates(selects: bool) -> None:
     chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), 2)
     chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
     chain.scatter(True, rng)
+    chain.set_position(chain.counts.s, chain.labels())
     state = chain.tokens, chain.counts, chain.priors
     with sparse.resampling(*state, cells.divide(*state)) as resample:
         resample(0, 0, 1, np.uint64(0))
     Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
     em.fit(start.cells(chain, chain.frequency > 0), np.ones((3, 2)), np.ones((3, 2)), 1)
     estimates = Estimates(chain, np.zeros(2))
-    estimates.add(), estimates.add(), chain.labels(), chain.labels(np.uint8), chain.log_joint()
+    estimates.add(), estimates.add(), chain.labels(np.uint8), chain.log_joint()

@@ -22,11 +22,13 @@ def sort_tokens(words: Array, lengths: Array, n_words: int, n_blocks: int = 0) -
     n_blocks = n_blocks or 2 ** int(np.log2(max(len(words) / BLOCK_TOKENS, 1)))
     edges = np.searchsorted(offsets, np.linspace(0, len(words), n_blocks + 1))
     block_words = [words[a:b] for a, b in zip(offsets[edges], offsets[edges[1:]], strict=False)]
-    runs, cursor = [], by_word.indptr.copy()
+    runs, cursor = [], by_word.indptr[:-1].copy()
     for block in block_words:
-        word, length = np.unique(block, return_counts=True)
-        runs.append(np.column_stack([word, cursor[word], length]).astype(np.int32))
-        cursor[word] += length
+        length = np.zeros(n_words, np.int32)
+        np.add.at(length, block, np.int32(1))  # np.bincount would copy the block, at twice its size
+        word = np.flatnonzero(length)
+        runs.append(np.column_stack([word, cursor[word], length[word]]).astype(np.int32))
+        cursor += length
     return Tokens(
         doc=by_word.indices.astype(np.int32, copy=False),
         start=by_word.indptr.astype(np.int64),

@@ -54,6 +54,8 @@ class VsLDAStep(BlockedStep):
     ----------
     chain
         The `Chain`, whose counts describe the point last returned.
+    overwrites_labels
+        A caller that keeps no earlier point of this chain may set it, to save a copy of z.
     """
 
     name = "vslda"
@@ -104,6 +106,7 @@ class VsLDAStep(BlockedStep):
         self.sampler = Sampler(self.chain, self.parts.learned, self.options, as_printed, groups)
         self.tune, self.n_tune, self.iteration = tune > 0, tune, 0
         self._position: list[Array] = []
+        self.overwrites_labels = False
         self.found: dict[str, Array] = {}
         if self._chosen_by_pymc:
             labels = len(self.parts.words) * np.dtype(self.parts.z_dtype).itemsize
@@ -154,7 +157,8 @@ class VsLDAStep(BlockedStep):
 
     def _write(self) -> PointType:
         parts, chain = self.parts, self.chain
-        self._position = s, z = [chain.counts.s.astype(np.int8), chain.labels(parts.z_dtype)]
+        out = self._position[1] if self._position and self.overwrites_labels else None
+        self._position = s, z = [chain.counts.s.astype(np.int8), chain.labels(parts.z_dtype, out)]
         values = {x.value_name: x.to_value(chain.parameters[r]) for r, x in parts.learned.items()}
         return values | {parts.z_name: z} | ({parts.s_name: s} if parts.s_name else {})
 

@@ -21,7 +21,7 @@ from custom_steps.jit import kernel
 from custom_steps.state import Array, Counts, Priors, Term, Tokens
 from custom_steps.term import accepts_label, by_document
 
-PLANNED = 1_000_000  # tokens whose plans are kept from one sweep to the next
+PLANNED = 1_000_000  # informative tokens, up to which plans are kept from one sweep to the next
 STRIDE = BATCH * WIDTH  # a batch's running sums are interleaved
 
 
@@ -211,11 +211,11 @@ def resampling(tokens: Tokens, counts: Counts, priors: Priors, grid: Grid) -> It
         for block in grid.blocks
     ]
     in_block = [counts._replace(n_k=block.n_k) for block in grid.blocks]
-    plans, kept = dict[tuple[int, int], Batches](), PLANNED / max(counts.n_k.sum(), 1)
+    plans, kept = dict[tuple[int, int], Batches](), counts.n_k.sum() <= PLANNED
 
     def resample(b: int, p: int, sweeps: int, state: np.uint64) -> None:
         plan = plans.get((b, p)) or batches.plan(tokens, counts.s, grid.spans[b, p])
-        if b + (p + 1) / len(works) <= kept * len(grid.spans):
+        if kept:
             plans[b, p] = plan
         for _ in range(sweeps):
             state = np.uint64(_resample(plan, in_block[p], priors.term, works[p], state))

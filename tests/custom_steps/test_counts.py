@@ -70,7 +70,7 @@ def test_after_every_kind_of_update(drawn, moves):
         assert np.isfinite(sampler.chain.log_joint())
 
 
-@pytest.mark.parametrize("planned", [0, 7000, dense.PLANNED])
+@pytest.mark.parametrize("planned", [0, dense.PLANNED], ids=["plans made afresh", "plans kept"])
 def test_a_sweep_reaches_every_token_of_a_corpus_of_many_blocks(monkeypatch, planned):
     monkeypatch.setattr(dense, "PLANNED", planned)
     rng, alpha = np.random.default_rng(1), [1e-11, 1e8, 1e8]

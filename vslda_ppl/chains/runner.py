@@ -75,6 +75,7 @@ class Runner:
         After each draw, `tell` gets the chain's number, its iterations and our step's statistics.
         """
         self.restore(state)
+        self.vslda.overwrites_labels = True
         estimates = Estimates(self.vslda.chain, self.parts.topic_groups())
         estimates.restore(state.means, kept := max(state.iterations - self.tune, 0))
         point, iterations, rows = state.point, state.iterations, list[Record]()
