@@ -26,7 +26,7 @@ ROWS = 7
 # A forecast for f tokens counts as TRUST sqrt(f) of them. At its full weight, its errors would
 # outvote the labels already drawn, and log weights would spread several times as widely.
 TRUST = 0.4
-PASSES = 6
+PASSES = 3
 AHEAD = 16  # tokens between asking for a document's counts and reading them
 CACHED = 500_000  # the most entries of n_dk that need no fetching ahead
 
