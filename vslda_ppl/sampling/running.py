@@ -169,15 +169,16 @@ def sample(
 
 def _starts(model: pm.Model, runner: Runner, initvals: Any, chains: int) -> list[State]:
     """The chains at PyMC's initial points."""
-    parts = runner.parts
+    parts, unread = runner.parts, {}
     if initvals is None and len(runner.step.methods) == 1 and runner.vslda.options.start != "point":
-        # Nothing will read the first labels, and zeros that are never touched take no memory.
+        # Nothing will read the first labels, and NumPy's zeros take no memory until they are used.
         initvals = {parts.z_name: pt.zeros(len(parts.words), parts.z_dtype)}
+        unread = {parts.z_name: np.zeros(len(parts.words), parts.z_dtype)}
     functions = make_initial_point_fns_per_chain(
         model=model, overrides=initvals, jitter_rvs=set(), chains=chains
     )
     seeds = np.random.default_rng(runner.seed).integers(2**30, size=chains)
-    return [State(chain, start(seeds[chain])) for chain, start in enumerate(functions)]
+    return [State(chain, start(seeds[chain]) | unread) for chain, start in enumerate(functions)]
 
 
 def _check_memory(
