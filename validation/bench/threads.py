@@ -1,12 +1,13 @@
 """One chain on several threads: its speed, its mixing, and an estimate for more cores."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 
 import arviz as az
 import numpy as np
 from scipy import stats
 
-from custom_steps.fast import dense
+from custom_steps.fast import batches, dense
 from validation.bench.inputs import chosen, timed_fit, warm_up, without_stop_words
 from validation.bench.startup import clocked
 from validation.bench.sweep import SWEEPS, our_seconds, race, settled
@@ -16,6 +17,7 @@ from vslda_ppl.chains import Runner
 CASES = ((20, "nips-full", 2), (100, "20ng", 1), (400, "20ng", 2))  # K, and every how-manyth
 OVER_ONE, OVER_PEERS = 1.7, 2.0
 CORES = (8, 16, 64)
+FREE = ((batches, "_deal"), (batches, "_cut"), (dense, "_resample"))  # kernels that release the GIL
 
 
 def check_threads(options: Options) -> Outcome:
@@ -50,20 +52,22 @@ def critical_path(cells: np.ndarray, blocks: int) -> float:
 
 
 def check_cores(options: Options) -> Outcome:
-    """An estimate from one thread. All of a draw but the kernel counts as serial."""
+    """An estimate from one thread. All of a draw but the `FREE` kernels counts as serial."""
     warm_up()
     name, raw = chosen(options, {"20ng": 1}).popitem()
     corpus, outcome, usual = without_stop_words(raw, name), Outcome(), 0.0
     model = {"selection": "none", "alpha": 0.05, "beta": 0.01, "random_seed": options.seed}
     run = {"chains": 1, "cores": 1, "tune": 0, "draws": 3, "sweeps": SWEEPS}
     for blocks in (None, *CORES):
-        with clocked(Runner, "draw") as draws, clocked(dense, "_resample") as cells:
+        with ExitStack() as stack:
+            stack.enter_context(patch.object(dense, "PLANNED", 0))  # as in any large corpus
+            draws, *kernels = (stack.enter_context(clocked(*x)) for x in ((Runner, "draw"), *FREE))
             timed_fit(corpus, 100, blocks=blocks, **model, **run)
         if blocks is None:
             usual = draws[-1]
             continue
-        last = np.array(cells[-SWEEPS * blocks**2 :])
-        serial, parallel = draws[-1] - last.sum(), critical_path(last, blocks)
+        cells = np.sum([seconds[-SWEEPS * blocks**2 :] for seconds in kernels], axis=0)
+        serial, parallel = draws[-1] - cells.sum(), critical_path(cells, blocks)
         row = {"corpus": name, "tokens": corpus.n_tokens, "cores": blocks, "one_thread": usual}
         estimate = usual / (serial + parallel)
         outcome.rows.append(row | {"serial": serial, "parallel": parallel, "estimate": estimate})
