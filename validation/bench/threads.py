@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from unittest.mock import patch
 
 import arviz as az
 import numpy as np
