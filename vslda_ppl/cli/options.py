@@ -109,7 +109,7 @@ def add_seed(parser: ArgumentParser, default: int | None) -> None:
 def add_running(parser: ArgumentParser, *, checkpoints: bool = False) -> None:
     """Add the options that do not change the draws."""
     add = parser.add_argument_group("running").add_argument
-    add("--cores", metavar="N", type=whole(1), help="chains at once (default: one a processor)")
+    add("--cores", metavar="N", type=whole(1), help="processors to use (default: all)")
     add(
         "--cluster",
         metavar="ADDRESS",
