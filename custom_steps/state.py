@@ -77,7 +77,7 @@ def list_occupied(cells: Array, topics: Array) -> int:
         occupied = nonzero(pointer(cells, first))
         while occupied:
             topics[np.uint64(size)] = first + lowest_bit(occupied)
-            size, occupied = size + 1, occupied & occupied - 1
+            size, occupied = size + 1, occupied & occupied - np.uint64(1)
     for k in range(whole, len(topics)):
         topics[np.uint64(size)] = k
         size += cells[k] != 0

@@ -121,7 +121,7 @@ def _equal(code: Any, start: Any, k: Any, value: Any) -> Any:
     return code.icmp_signed("==", code.load(_at(code, start, k, _INTS), align=4), _all(code, value))
 
 
-@operation(lambda bits: types.intp(types.intp))
+@operation(lambda bits: types.intp(types.uint64))
 def lowest_bit(code: Any, bits: Any) -> Any:
     """The place of the lowest bit that is set, or 64."""
     return code.cttz(bits, cgutils.false_bit)
@@ -134,7 +134,7 @@ def find(code: Any, start: Any, k: Any, value: Any) -> Any:
     return lowest_bit(code, code.zext(bits, cgutils.intp_t))
 
 
-@operation(lambda start: types.int64(start))
+@operation(lambda start: types.uint64(start))
 def nonzero(code: Any, start: Any) -> Any:
     """A bit for each integer of ``start[:STRETCH]`` that is not 0."""
     kind = ir.VectorType(start.type.pointee, STRETCH)
