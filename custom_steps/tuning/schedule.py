@@ -1,6 +1,7 @@
 """The order of tuning: start, let the selector settle, search, cool, and adapt the visits."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from custom_steps.moves.hyperparameters import update_concentrations
 from custom_steps.sampler import Sampler
@@ -25,11 +26,12 @@ def draw(
     if index == n_tune // 2:
         visits.forget()
     if due := (plan := search_plan(sampler, n_tune)).count(index):
-        search = Search(sampler, found, rng)
-        search.add_starts(due)
-        if index < plan[-1]:
-            return
-        search.finish()
+        with threadpool_limits(1):  # BLAS's rounding, and so the draws, would follow its threads
+            search = Search(sampler, found, rng)
+            search.add_starts(due)
+            if index < plan[-1]:
+                return
+            search.finish()
     if plan and plan[-1] <= index < n_tune // 2:
         left = (n_tune // 2 - index) / (n_tune // 2 - plan[-1])
         heat = HEAT * min(chain.counts.n_d.mean() / LONG, 1)

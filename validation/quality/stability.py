@@ -13,7 +13,7 @@ from validation.study import Options, Outcome
 from vslda_ppl.sampling.length import run_length
 
 CORPORA = ("nips-abstracts", "sotu", "siggraph", "german", "tweets", "bbc")
-CHOSE_THE_SEARCH = ("nips-abstracts", "sotu", "tweets")
+CHOSE_THE_SEARCH = ("nips-abstracts", "sotu", "siggraph", "tweets")
 # By K: the least share of topics that another seed repeats, and that every chain finds.
 TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
 PEERS = ("tomotopy", "mallet", "topica-spectral", "topica-ensemble")
