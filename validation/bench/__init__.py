@@ -47,14 +47,15 @@ def main(argv: list[str]) -> int:
     add("--topics", nargs="+", type=int, default=[20, 100, 400, 1000, 2000], help="for sweep")
     add("--warmup", default=200, help="sweeps before the timed ones; a multiple of 10", **tens)
     add("--sweeps", default=50, help="timed sweeps; a multiple of 10", **tens)
-    add("--repeats", type=int, default=3, help="for --other")
     add("--other", type=Path, metavar="DIR", help="time this checkout against another, and stop")
     options = parser.parse_args(argv)
     if options.other:
-        return run_parts("bench", {"against": against.check_against}, options, write=False)
+        if options.data is None:
+            parser.error("--other needs --data DIR")
+        return run_parts("bench", {"against": against.check_against}, options, write=True)
     options.peers = options.peers or sweep.installed_peers()
     if options.quick:
-        options.parts, options.repeats = options.parts or ["sweep"], 1
+        options.parts = options.parts or ["sweep"]
         options.topics, options.warmup, options.sweeps = [20, 400], 10, 10
     standard = options.data and not (options.quick or options.corpora)
     return run_parts("bench", parts, options, write=bool(standard))

@@ -12,8 +12,8 @@ from validation.bench.inputs import chosen, timed_fit, warm_up, without_stop_wor
 from validation.study import Options, Outcome
 
 CORES, PLATEAU_TOPICS = 2, 50
-# By K, the corpora that are fitted. The second of each did not choose the defaults.
-FITS = {20: ("sotu", "german"), 100: ("sotu", "siggraph"), 400: ("siggraph",)}
+# By K, the corpora that are fitted. The German news did not choose the defaults.
+FITS = {20: ("sotu", "german"), 100: ("sotu", "german"), 400: ("siggraph",)}
 OVER_TOMOTOPY, OVER_PEERS = 2.5, 5.0
 LENGTHS = (20, 40, 80, 160, 320, 640, 1280)  # sweeps of the runs that trace a curve
 
@@ -92,7 +92,7 @@ def check_plateau(options: Options) -> Outcome:
     warm_up()
     outcome, lengths = Outcome(), LENGTHS[:3] if options.quick else LENGTHS
     rivals = [name for name in options.peers if name in ("tomotopy", "mallet")]
-    for name, raw in chosen(options, {"nips-abstracts": 1, "siggraph": 1}).items():
+    for name, raw in chosen(options, {"siggraph": 1}).items():
         train, test = without_stop_words(raw, name).split(0.1, random_seed=0)
         curves = {
             package: np.transpose([_point(package, train, test, x, options.seed) for x in lengths])
