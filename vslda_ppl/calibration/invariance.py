@@ -117,7 +117,12 @@ def check_invariance(
 
     Examples
     --------
-    >>> print(check_invariance(model, moves=[swap_topics]))  # doctest: +SKIP
+    >>> def all_in_one_topic(chain, rng):
+    ...     chain.set_position(chain.counts.s, chain.labels().clip(max=1))
+    >>> model = vs.build_model([["a", "b", "c", "a"]] * 5, 3, word_cost=0)
+    >>> run = {"replicates": 100, "random_seed": 0, "progressbar": False}
+    >>> check_invariance(model, moves=[all_in_one_topic], **run).passed
+    False
     """
     check_count("replicates", replicates, 30)  # fewer could not fail
     check_count("repeats", repeats)

@@ -6,6 +6,9 @@ from vslda_ppl.results.matching import ALIKE, nearest_other
 
 SHORT_RUN = 50
 """With fewer draws a chain than this, no topic is reliable."""
+NEAR, CORRELATED = 0.9, 0.4
+"""The prior flattens a small topic, which hides that it is a copy. So two topics are copies too if
+their similarity is above the first, and the correlation of their square roots above the second."""
 
 
 def is_drifting(log_joint: np.ndarray) -> bool:
@@ -23,5 +26,8 @@ def distinct_topics(topics: np.ndarray, empty: np.ndarray) -> np.ndarray:
     """
     root = np.sqrt(topics, dtype=np.float32).compress(topics.any(axis=0), axis=1)
     root[empty] = 0
-    distinct = ~empty & (nearest_other(root @ root.T) <= ALIKE)
+    similarity, centred = root @ root.T, root - root.sum(axis=1)[:, None] / max(root.shape[1], 1)
+    covariance = centred @ centred.T
+    correlated = covariance > CORRELATED * np.sqrt(np.outer(*[covariance.diagonal()] * 2))
+    distinct = ~empty & ~nearest_other(similarity > np.where(correlated, NEAR, ALIKE))
     return distinct & (distinct.sum() >= min(len(topics), 2))

@@ -80,7 +80,7 @@ def test_a_slow_quantity_lengthens_the_run_up_to_the_cap():
     drifts = {"drifts": lambda draw: next(clock)}
     result = vs.calibrate(tiny, 1, quantities=drifts, random_seed=0, **BRIEF | {"max_spacing": 5})
     assert result.runs.loc[0, ["spacing", "capped"]].tolist() == [5, True]
-    assert result.details.loc[0, "pilot_time"].idxmax() == "drifts"
+    assert result.details.loc[(0, "drifts"), "pilot_time"] > 5
     assert "1 replicates needed more than max_spacing (100% capped)" in str(result)
 
 

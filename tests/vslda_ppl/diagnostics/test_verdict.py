@@ -182,11 +182,13 @@ def test_topics_that_are_copies_are_not_reliable_though_every_chain_has_them():
     assert "fit fewer" in text(verdict)
 
 
-def test_noise_gives_no_topics():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(10))
+def test_noise_gives_no_topics(seed):
+    rng = np.random.default_rng(seed)
     words = rng.choice(200, (60, 50), p=rng.dirichlet(np.ones(200))).astype(str).tolist()
     run = {"tune": 50, "draws": 60, "sweeps": 5, "cores": 1, "progressbar": False, "verbose": False}
-    fit = vs.fit(vs.Corpus.from_tokens(words), 3, selection="none", chains=2, random_seed=0, **run)
+    corpus = vs.Corpus.from_tokens(words)
+    fit = vs.fit(corpus, 3, selection="none", chains=2, random_seed=seed, **run)
     assert fit.found.all().any()
     assert not fit.reliable.any()
     assert fit.diagnose().answer.startswith("These texts gave no topics")
