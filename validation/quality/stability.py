@@ -38,14 +38,15 @@ def check_stability(options: Options) -> Outcome:
     """Several seeds of each package, on each corpus at each K."""
     seeds = range(options.seed, options.seed + options.seeds)
     cases = [(name, k) for k in TARGETS for name in CORPORA]
-    jobs = [Job(name, k, x, seed) for name, k in cases for x in ("vslda", *PEERS) for seed in seeds]
+    peers = options.peers
+    jobs = [Job(name, k, x, seed) for name, k in cases for x in ("vslda", *peers) for seed in seeds]
     runs, outcome, intervals = run_all(jobs, options), Outcome(), []
     for name, k in cases:
         ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds]
         intervals.append(held := pd.concat(_intervals(a, b) for a, b in permutations(ours, 2)))
         row: dict[str, Any] = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
         row |= {"repeated": repeated(ours), "found": np.mean([x.ours["found"] for x in ours])}
-        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in PEERS}
+        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in peers}
         row |= {"reliable": np.mean([x.ours["summary"]["reliable"] for x in ours])}
         row["covered"] = held["covered"].mean()
         row |= {"width": held["width"].median(), "seconds": np.mean([x.seconds for x in ours])}
