@@ -10,6 +10,9 @@ from custom_steps.state import Array, topic_totals
 # Overlaps within K times this are tied. Among thousands of topics, many are too small to have a
 # match, and finding the best of their near ties would take longer than the sweeps.
 TIE = 5e-6
+# The means cost K for every word, while a sweep's cost stops growing. So for each this many topics,
+# a fit's means pass over one more draw.
+TOPICS_A_DRAW = 400
 
 
 class Estimates:
@@ -21,10 +24,13 @@ class Estimates:
         The chain whose position `add` reads.
     groups
         A number for each topic: only topics with equal numbers may be swapped.
+    every
+        The means take one draw in this many. The others keep the match of the last one taken.
     """
 
-    def __init__(self, chain: Chain, groups: Array) -> None:
-        self.chain = chain
+    def __init__(self, chain: Chain, groups: Array, every: int = 1) -> None:
+        self.chain, self.every = chain, every
+        self.label = np.arange(chain.n_topics, dtype=np.uint16)
         self.members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
         self.draws = 0
         by_word = (chain.n_words, chain.n_topics)
@@ -41,9 +47,12 @@ class Estimates:
     def add(self) -> Array:
         """Add the chain's position. Returns the label that it has for each topic of the means."""
         counts, priors, running = self.chain.counts, self.chain.priors, self.running
-        label = self._match()
+        if self.draws % self.every:
+            self.draws += 1
+            return self.label
+        label = self.label = self._match()
+        share = self.every / (self.draws + self.every)
         self.draws += 1
-        share = 1 / self.draws
         B, K = topic_totals(counts.s, priors.beta), len(label)
         room = np.argsort(label), np.empty(K, np.uint32), np.empty((2, K), np.float32)
         topics = running["phi"], running["phi_square"]

@@ -4,6 +4,7 @@ Each runner takes a corpus and `Settings`, and returns topics over the corpus's 
 tomotopy and topica come with ``uv sync --group bench``; conda-forge's ``mallet`` must be on PATH.
 """
 
+import math
 import os
 import shutil
 import subprocess
@@ -78,40 +79,35 @@ def tomotopy(corpus: Corpus, settings: Settings) -> Trained:
 
 
 def topica(corpus: Corpus, settings: Settings, init: str = "random") -> Trained:
-    """Train topica's exact sampler.
-
-    topica cannot continue a run, so the time is that of the whole run less that of a run which
-    stops after the warm-up.
-    """
+    """Train topica's exact sampler. It cannot continue a run, so its progress reports are timed."""
     import topica as package
 
     documents = list(token_lists(corpus))
     data = package.Corpus.from_documents(documents, vocabulary=list(corpus.vocabulary))
-    seconds = []
-    for sweeps in (settings.warmup, settings.warmup + settings.sweeps):
-        model = package.LDA(
-            settings.n_topics,
-            alpha_sum=settings.alpha * settings.n_topics,
-            beta=settings.beta,
-            optimize_interval=settings.interval,
-            burn_in=settings.interval,
-            seed=settings.seed,
-            num_threads=settings.threads,
-            sampler="sparse",
-            init=init,
-        )
-        start = perf_counter()
-        model.fit(
-            data,
-            iters=sweeps,
-            num_samples=1,
-            sample_interval=1,
-            keep_theta_draws=False,
-            check_every=0,
-            progress=False,
-        )
-        seconds.append(perf_counter() - start)
-    return Trained(model.topic_word, model.alpha, model.beta, seconds[1] - seconds[0], model)
+    model = package.LDA(
+        settings.n_topics,
+        alpha_sum=settings.alpha * settings.n_topics,
+        beta=settings.beta,
+        optimize_interval=settings.interval,
+        burn_in=settings.interval,
+        seed=settings.seed,
+        num_threads=settings.threads,
+        sampler="sparse",
+        init=init,
+    )
+    stamps, total = {0: perf_counter()}, settings.warmup + settings.sweeps
+    model.fit(
+        data,
+        iters=total,
+        num_samples=1,
+        sample_interval=1,
+        keep_theta_draws=False,
+        check_every=0,
+        progress=lambda sweep, *_: stamps.update({sweep: perf_counter()}),
+        progress_interval=math.gcd(settings.warmup, settings.sweeps),
+    )
+    seconds = stamps[total] - stamps[settings.warmup]
+    return Trained(model.topic_word, model.alpha, model.beta, seconds, model)
 
 
 def topica_ensemble(corpus: Corpus, settings: Settings, runs: int) -> np.ndarray:

@@ -46,7 +46,7 @@ def main(argv: list[str]) -> int:
     add("--peers", nargs="+", choices=peers.PEERS, help="by default, all that are installed")
     add("--topics", nargs="+", type=int, default=[20, 100, 400, 1000, 2000], help="for sweep")
     add("--warmup", default=200, help="sweeps before the timed ones; a multiple of 10", **tens)
-    add("--sweeps", default=50, help="timed sweeps; a multiple of 10", **tens)
+    add("--sweeps", default=60, help="timed sweeps; a multiple of 10", **tens)
     add("--other", type=Path, metavar="DIR", help="time this checkout against another, and stop")
     options = parser.parse_args(argv)
     if options.other:

@@ -15,7 +15,7 @@ from validation.study import Options, Outcome
 from vslda_ppl.chains import Runner
 
 SWEEPS = 10  # in a draw
-CORPORA = {"bbc": 1, "nips-full": 8, "tweets": 1, "german": 1}  # and every how-manyth document
+CORPORA = {"bbc": 1, "nips-full": 12, "tweets": 1, "german": 1}  # and every how-manyth document
 TUNED = ("bbc", "nips-full", "tweets")
 OUTRUN = 1.5  # A peer this many times slower than the fastest at one K is not run at larger ones.
 

@@ -12,7 +12,7 @@ from pymc.sampling.mcmc import assign_step_methods, instantiate_steppers
 from pymc.step_methods.compound import CompoundStep, flatten_steps
 from pymc.util import get_state_from_generator, random_generator_from_state
 
-from custom_steps.estimates import Estimates
+from custom_steps.estimates import TOPICS_A_DRAW, Estimates
 from custom_steps.graph.expressions import interpret
 from custom_steps.step import VsLDAStep
 from vslda_ppl.chains.state import Record, State, flatten, unflatten
@@ -76,8 +76,11 @@ class Runner:
         """
         self.restore(state)
         self.vslda.overwrites_labels = True
-        estimates = Estimates(self.vslda.chain, self.parts.topic_groups())
+        every = 1 + self.parts.n_topics // TOPICS_A_DRAW
+        estimates = Estimates(self.vslda.chain, self.parts.topic_groups(), every)
         estimates.restore(state.means, kept := max(state.iterations - self.tune, 0))
+        if kept:
+            estimates.label = state.draws["estimates.label"][-1]
         point, iterations, rows = state.point, state.iterations, list[Record]()
         deadline = time.monotonic() + seconds
         while iterations < self.tune + self.draws:

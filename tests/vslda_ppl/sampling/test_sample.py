@@ -352,3 +352,22 @@ def test_a_changed_prior_in_a_users_model_cannot_take_over_a_checkpoint(tmp_path
 
 def test_an_option_may_be_a_numpy_number():
     assert fit(chains=1, particles=np.int64(2)).settings["sampler"]["particles"] == 2
+
+
+def test_means_of_every_third_draw_are_the_same_after_more_draws_as_in_one_run(monkeypatch):
+    corpus = vs.paper_corpus(0).corpus
+    run = {"chains": 1, "cores": 1, "tune": 0, "sweeps": 1, "random_seed": 1}
+    quiet = {"progressbar": False, "verbose": False}
+    each = vs.fit(corpus, 4, draws=8, **run, **quiet)
+    monkeypatch.setattr("vslda_ppl.chains.runner.TOPICS_A_DRAW", 2)
+    whole, seven, part = (vs.fit(corpus, 4, draws=n, **run, **quiet) for n in (8, 7, 5))
+    extended = vs.extend(part, draws=3, cores=1, **quiet)
+    for same in (extended, seven):
+        np.testing.assert_allclose(
+            np.sort(same.idata["estimates"]["phi"], axis=1),
+            np.sort(whole.idata["estimates"]["phi"], axis=1),
+            atol=1e-6,
+        )
+    np.testing.assert_allclose(extended.summary()["share"], whole.summary()["share"])
+    np.testing.assert_allclose(whole.idata["estimates"]["phi"].sum("word"), 1, atol=1e-5)
+    assert not np.allclose(each.topics, whole.topics, atol=1e-4)
