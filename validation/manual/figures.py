@@ -62,7 +62,7 @@ def fill(text: str, results: Path = RESULTS) -> str:
 
     def dated(*names: str) -> str:
         commits = sorted({result(name).get("commit") for name in names} - {None}, key=str)
-        return "".join(f" *Measured at the earlier commit {commit}.*" for commit in commits)
+        return f" *Measured at the earlier commit {' or '.join(commits)}.*" if commits else ""
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
