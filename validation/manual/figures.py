@@ -61,7 +61,7 @@ def fill(text: str, results: Path = RESULTS) -> str:
         return sorted(path.stem for path in results.glob(f"{pattern}.json"))
 
     def dated(*names: str) -> str:
-        commits = sorted({result(name).get("commit") for name in names} - {None}, key=str)
+        commits = sorted({x["commit"] for x in map(result, names) if "commit" in x})
         return f" *Measured at the earlier commit {' or '.join(commits)}.*" if commits else ""
 
     environment = jinja2.Environment(
