@@ -151,7 +151,7 @@ class VsLDAStep(BlockedStep):
         if self.iteration == 0 and start != "point":
             chance = {"random": 0.5, "informative": 1.0, "background": 0.0}[start]
             chain.scatter(self.rng.random(parts.n_words) < chance, self.rng)
-        elif not (self._position and all(map(_same, position, self._position))):
+        elif not (self._position and all(map(_same, position, self._position, strict=True))):
             chain.check_position(*position)
             chain.set_position(*position)
 

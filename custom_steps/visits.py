@@ -25,7 +25,7 @@ class Visits:
     expected_flips: Array  # the sum of the acceptance probabilities
 
     @classmethod
-    def even(cls, free: Array, frequency: Array, share: float) -> "Visits":
+    def even(cls, free: Array, frequency: Array, share: float) -> Visits:
         """The same rate for all free words."""
         rate = max(_budget(frequency, share) / max((frequency + OVERHEAD)[free].sum(), 1), FLOOR)
         counters = np.zeros((2, len(free)), np.int32)

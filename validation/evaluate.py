@@ -189,22 +189,12 @@ def check_choose_k(options: Options) -> Outcome:
 
 def check_coherence(options: Options) -> Outcome:
     """NPMI is gensim's ``c_npmi`` with a window that holds any document, and is always finite."""
-    from gensim.corpora import Dictionary
-    from gensim.models import CoherenceModel
-
     train, _ = _split("paper-siggraph", options)
     trained = peers.tomotopy(train, peers.Settings(20, 100, seed=options.seed))
     topics = pd.DataFrame(trained.topics, columns=train.vocabulary)
     texts = list(peers.token_lists(train))
     tops = [list(row.nlargest(10).index) for _, row in topics.iterrows()]
-    theirs = CoherenceModel(
-        topics=tops,
-        texts=texts,
-        dictionary=Dictionary(texts),
-        coherence="c_npmi",
-        window_size=int(train.lengths.max()),
-        processes=1,
-    ).get_coherence_per_topic()
+    theirs = peers.gensim_npmi(tops, texts)
     ours = vs.coherence(topics, texts)
     lacking = vs.coherence(topics, train.prune(exclude=[top[0] for top in tops]))
     gap = np.abs(ours - theirs).max()

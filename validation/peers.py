@@ -4,6 +4,7 @@ Each runner takes a corpus and `Settings`, and returns topics over the corpus's 
 tomotopy and topica come with ``uv sync --group bench``; conda-forge's ``mallet`` must be on PATH.
 """
 
+import json
 import math
 import os
 import shutil
@@ -116,6 +117,12 @@ def topica_ensemble(corpus: Corpus, settings: Settings, runs: int) -> np.ndarray
 
     seeds = range(runs * settings.seed, runs * (settings.seed + 1))
     return ensemble([topica(corpus, replace(settings, seed=x)).model for x in seeds]).topic_word
+
+
+def gensim_npmi(tops: list[list[str]], texts: list[list[str]]) -> list[float]:
+    """gensim's coherence of each list of words, from an environment that uv makes for it."""
+    command = ["uv", "run", "--quiet", "--script", str(Path(__file__).with_name("gensim_npmi.py"))]
+    return json.loads(subprocess.check_output(command, input=json.dumps([tops, texts]), text=True))
 
 
 def mallet(corpus: Corpus, settings: Settings) -> Trained:

@@ -1,7 +1,5 @@
 """A fit as files that spreadsheets and other programs read."""
 
-from __future__ import annotations
-
 import csv
 import os
 import re

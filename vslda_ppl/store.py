@@ -63,7 +63,7 @@ class Store:
                 return read_netcdf(path)
             with path.open("rb") as file:
                 return dict(np.load(file))
-        except (FileNotFoundError, PermissionError):
+        except FileNotFoundError, PermissionError:
             raise
         except (BadZipFile, EOFError, OSError, ValueError) as error:
             lost = self.path if name == self.manifest or path.suffix == ".nc" else "it"

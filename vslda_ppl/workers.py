@@ -4,6 +4,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -90,9 +91,12 @@ def _in_processes(
 ) -> Iterator[tuple[Callable[[Any], Future[Any]], Any]]:
     """Yield a function that submits a task, and the queue of what the tasks tell.
 
-    A fork starts at once, with PyMC imported and the kernels loaded. Where forks are not the rule,
-    loky starts new interpreters, which do not run the main script again as Python's own would.
+    A fork starts at once, with PyMC imported and the kernels loaded, but could inherit a lock that
+    another thread holds. Otherwise loky starts new interpreters, which do not run the main script
+    again as Python's own would.
     """
+    usual = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
+    mp_ctx = mp_ctx or multiprocessing.get_start_method(allow_none=True) or usual
     context = mp_ctx if hasattr(mp_ctx, "get_start_method") else multiprocessing.get_context(mp_ctx)
     nested = _prepared or isinstance(multiprocessing.current_process(), LokyProcess)
     if context.get_start_method() != "fork" or nested:  # loky's workers may not fork.

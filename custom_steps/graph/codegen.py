@@ -34,7 +34,7 @@ class _Scope:
     depth: int
     lines: list[str] = field(default_factory=list)
 
-    def close(self, header: str, body: "_Scope") -> None:
+    def close(self, header: str, body: _Scope) -> None:
         self.lines += [header, *(f"    {line}" for line in body.lines)]
 
 

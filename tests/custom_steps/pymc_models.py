@@ -49,4 +49,4 @@ def pymc_density(model, words):
         terms = [logp(point | {role: x for role, (x, _) in at.items()}) for at in grid]
         return logsumexp(terms, b=[np.prod([weight for _, weight in at.values()]) for at in grid])
 
-    return lambda states: np.array(list(map(one, states.s, states.z)))
+    return lambda states: np.array(list(map(one, states.s, states.z, strict=True)))

@@ -35,13 +35,13 @@ class States(NamedTuple):
     z: Array
     values: Mapping[str, Array]
 
-    def take(self, rows: Any) -> "States":
+    def take(self, rows: Any) -> States:
         """These rows."""
         values = {role: x[rows] for role, x in self.values.items()}
         return States(self.w[rows], self.s[rows], self.z[rows], values)
 
     @staticmethod
-    def stack(rows: Sequence["States"]) -> "States":
+    def stack(rows: Sequence[States]) -> States:
         """One batch from single states."""
         w, s, z, values = zip(*rows, strict=True)
         learned = {role: np.array([x[role] for x in values], float) for role in values[0]}

@@ -75,7 +75,7 @@ class Protocol:
     seed: int = 1
 
     @classmethod
-    def from_json(cls, saved: dict[str, Any]) -> "Protocol":
+    def from_json(cls, saved: dict[str, Any]) -> Protocol:
         """Rebuild a protocol from its fields as JSON holds them, and pass over other keys."""
         own: dict[str, Any] = {field.name: saved[field.name] for field in fields(cls)}
         own["topics"], own["ap_topics"] = tuple(own["topics"]), tuple(own["ap_topics"])

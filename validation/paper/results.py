@@ -24,7 +24,7 @@ class Results:
         self.protocol = Protocol.from_json(self.content["protocol"])
 
     @classmethod
-    def read(cls, path: Path) -> "Results":
+    def read(cls, path: Path) -> Results:
         """Read what `write` wrote."""
         if not path.exists():
             raise SystemExit(f"There is no {path}. Run the step 'summarise' first.")

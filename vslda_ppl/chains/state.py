@@ -32,7 +32,7 @@ class State:
         return arrays | {"iterations": np.array(self.iterations)}
 
     @classmethod
-    def from_record(cls, chain: int, record: Mapping[str, Any]) -> "State":
+    def from_record(cls, chain: int, record: Mapping[str, Any]) -> State:
         """The inverse of `to_record`."""
         parts = {part: section(record, part) for part in _PARTS}
         return cls(chain, iterations=int(record["iterations"]), **parts)
@@ -44,7 +44,7 @@ class State:
         return np.frombuffer(file.getvalue(), np.uint8)
 
     @classmethod
-    def of_fit(cls, idata: Any, chain: int) -> "State":
+    def of_fit(cls, idata: Any, chain: int) -> State:
         """The inverse of `for_fit`. The means and the draws are in the fit's other groups."""
         if "state" not in idata.children:
             raise ValueError("This is a selection of a fit's chains. Go on from the whole fit.")

@@ -1,7 +1,5 @@
 """``vslda demo``: the simulation study of the paper's section 4."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING

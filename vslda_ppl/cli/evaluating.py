@@ -98,7 +98,7 @@ def _write(table: Any, out: Path | None) -> None:
         export.write_csv(table, out)
 
 
-def _fit_and_input(arguments: Namespace) -> "tuple[vs.Fit, vs.Corpus]":
+def _fit_and_input(arguments: Namespace) -> tuple[vs.Fit, vs.Corpus]:
     """Check --out, then load FIT, and read INPUT as the fit's own texts were read."""
     file = fit_file(arguments.fit)
     if arguments.out is not None:

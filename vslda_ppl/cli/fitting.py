@@ -1,7 +1,5 @@
 """``vslda fit``, ``vslda update`` and ``vslda resume``."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

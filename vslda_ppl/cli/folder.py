@@ -5,8 +5,6 @@ checkpoint's removal. So while a checkpoint exists it is the newest thing in the
 otherwise every derived file that exists belongs to ``fit.nc``.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -135,7 +133,7 @@ class Folder:
     def _written(self) -> dict[str, str]:
         try:
             return json.loads((self.path / _WRITTEN).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def _checkpoint_files(self) -> list[Path]:

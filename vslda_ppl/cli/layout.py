@@ -1,7 +1,5 @@
 """The title and the columns that ``vslda report`` chose, kept for whatever rewrites the folder."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,7 +1,5 @@
 """What the commands print about a fit."""
 
-from __future__ import annotations
-
 import re
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """The corpus that users hold: the ways to make one, and to make one from another."""
 
-from __future__ import annotations
-
 import json
 import warnings
 from collections.abc import Hashable, Iterable, Mapping, Sequence

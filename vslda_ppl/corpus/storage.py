@@ -96,5 +96,5 @@ def _column(dtype: str, values: list[Any]) -> pd.Series:
     column = pd.Series(values, dtype=object)
     try:
         return column.astype(dtype)
-    except (TypeError, ValueError, NotImplementedError):  # a type that its name does not rebuild
+    except TypeError, ValueError, NotImplementedError:  # a type that its name does not rebuild
         return column

@@ -98,7 +98,7 @@ class Tokenizer:
         text = _APOSTROPHE.sub("'", _INVISIBLE.sub("", text))
         return [_fold(word) for word in self._compiled.findall(text) if word]
 
-    def changed(self, pretokenized: bool, token_pattern: str | None) -> "Tokenizer":
+    def changed(self, pretokenized: bool, token_pattern: str | None) -> Tokenizer:
         """Return this tokeniser, but for the options that the user has given."""
         if token_pattern is None:
             return replace(self, pretokenized=pretokenized or self.pretokenized)

@@ -73,7 +73,7 @@ class HeldOut:
         """``exp(-per_token)``."""
         return float(np.exp(-self.per_token))
 
-    def difference(self, other: "HeldOut") -> tuple[float, float]:
+    def difference(self, other: HeldOut) -> tuple[float, float]:
         """Return this score a token less another's of the same tokens, and its standard error.
 
         Documents that are hard for one model are hard for the other, so this error is usually far

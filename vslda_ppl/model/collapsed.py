@@ -38,7 +38,7 @@ def _remember_last[T](function: Callable[..., T]) -> Callable[..., T]:
     def remembered(*arguments: Any) -> T:
         nonlocal last
         entry = last
-        if entry is None or not all(map(_same, entry[0], arguments)):
+        if entry is None or not all(map(_same, entry[0], arguments, strict=False)):
             entry = last = [_snapshot(x) for x in arguments], function(*arguments)
         return entry[1]
 
@@ -182,7 +182,7 @@ class _Table:
     support: np.ndarray
 
     @classmethod
-    def of(cls, counts: np.ndarray, support: np.ndarray, shape: tuple[int, ...]) -> "_Table":
+    def of(cls, counts: np.ndarray, support: np.ndarray, shape: tuple[int, ...]) -> _Table:
         """Reduce the counts to what a concentration of the given compact shape needs."""
         return cls(
             _histogram(counts, shape),

@@ -16,7 +16,7 @@ def corpus_of(model: pm.Model) -> Corpus:
     words, lengths = block.words, block.lengths
     given = getattr(block.w.tag, "corpus", None)
     if given is not None and all(
-        map(np.array_equal, (given.words, given.lengths), (words, lengths))
+        map(np.array_equal, (given.words, given.lengths), (words, lengths), strict=True)
     ):
         return given
     dim = model.named_vars_to_dims.get(block.s.name, ("word",))[0]

@@ -120,7 +120,8 @@ def sample(
         As in `pm.sample`. `step` takes steps for variables other than ours.
     mp_ctx
         "fork" forks the workers, and "spawn" or "forkserver" starts new interpreters. By default,
-        as `multiprocessing` would. None of them needs a main guard.
+        a Linux process with one thread forks, unless `multiprocessing` has been given a start
+        method. None of them needs a main guard.
     origin
         For `resume`, `extend` and `update`.
     **options

@@ -87,7 +87,10 @@ def test_standard_errors_are_the_spread_over_test_sets():
         background = pd.Series(np.repeat([0, 0.1], [25, 10]), WORDS)[::-1]
         return vs.score_topics(TOPICS, alpha, test, background=background, tau=0.6, particles=16)
 
-    pairs = [(score(test, 0.1), score(test, 0.3)) for test in map(documents, [30] * 80, range(80))]
+    pairs = [
+        (score(test, 0.1), score(test, 0.3))
+        for test in map(documents, [30] * 80, range(80), strict=True)
+    ]
     own = np.array([(a.per_token, a.se) for a, _ in pairs])
     paired = np.array([a.difference(b) for a, b in pairs])
     for values, errors in (own.T, paired.T):

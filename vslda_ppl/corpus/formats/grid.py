@@ -120,7 +120,7 @@ def _check_header(place: str, header: list[str], body: list[list[str]], source: 
     if not (odd := _values(grid)) and not _words_over(grid, _CODE.match):
         odd = [cell for cell in header if is_prose([cell])]
         named = re.search(_HEADING, canonical(" ".join(header)))
-        if not named and len(header) > 1 and all(map(_could_lead, header, below)):
+        if not named and len(header) > 1 and all(map(_could_lead, header, below, strict=False)):
             odd += [cell for cell in header if " " in cell.strip()]
     if odd:
         raise ValueError(

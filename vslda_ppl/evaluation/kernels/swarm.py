@@ -58,7 +58,7 @@ class Particles(NamedTuple):
     stream: np.ndarray  # (1,) uint64
 
     @classmethod
-    def allocate(cls, particles: int, n_topics: int, longest: int) -> "Particles":
+    def allocate(cls, particles: int, n_topics: int, longest: int) -> Particles:
         """Room for at least that many particles, on documents up to ``longest`` tokens."""
         totals, thresholds, blocks = table(3, particles, np.float32)
         alpha, row = table(2, BLOCK + n_topics, np.float32)
