@@ -96,13 +96,16 @@ class Sampler:
         sweeping.sweep(self.chain, sweeps, rng, self.options)
 
     def select(self, sweeps: float, rng: np.random.Generator) -> None:
-        """Try the flips of s that are due for this many sweeps.
+        """Try the flips of s that are due for this many sweeps."""
+        self.flip(self.visits.choose(sweeps, rng), rng)
 
-        They integrate out a learned tau and lambda, so both are then drawn afresh.
+    def flip(self, words: Array, rng: np.random.Generator) -> None:
+        """Try to flip each of these free words.
+
+        The flips integrate out a learned tau and lambda, so both are then drawn afresh.
         """
         chain = self.chain
-        if chain.free.any():
-            words = self.visits.choose(sweeps, rng)
+        if len(words):
             before, stream = chain.counts.s[words], splitmix.stream(rng)
             log_ratios = selector.update(
                 chain.tokens, chain.counts, chain.priors, self.settings, chain.free, words, stream

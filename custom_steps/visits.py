@@ -33,7 +33,8 @@ class Visits:
 
     def choose(self, sweeps: float, rng: np.random.Generator) -> Array:
         """The words to visit after this many sweeps, in random order."""
-        return rng.permutation(np.flatnonzero(rng.random(len(self.rate)) < self.rate * sweeps))
+        words = np.flatnonzero(self.rate)
+        return rng.permutation(words[rng.random(len(words)) < self.rate[words] * sweeps])
 
     def record(self, words: Array, acceptance: Array, flipped: Array) -> None:
         """Count one visit to each of these distinct words."""

@@ -179,8 +179,9 @@ def _resample(plan: Batches, counts: Counts, term: Term, work: Work, state: np.u
             bits[t] = splitmix.mix(state)
             ahead = advance(entries, (t + BATCH) * FIELDS)
             lanes.prefetch(pointer(counts.z, 0), ahead[TOKEN])
-            lanes.prefetch(pointer(counts.n_dk, 0), ahead[DOC] * width)
-            lanes.prefetch(pointer(counts.n_kj, 0), ahead[WORD] * width)
+            for k in range(0, width, 2 * WIDTH):
+                lanes.prefetch(pointer(counts.n_dk, k), ahead[DOC] * width)
+                lanes.prefetch(pointer(counts.n_kj, k), ahead[WORD] * width)
         _propose(counts, work, entries)
         state = _accept(counts, term, work, entries, n, state)
         entries = advance(entries, n * FIELDS)

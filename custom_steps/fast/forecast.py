@@ -69,7 +69,7 @@ def make(
             for k in range(0, width, WIDTH):
                 store(weight, k, (load(n_doc, k) + load(alpha, k)) * load(phi, k))
                 sums = sums + load(weight, k)
-            share = splat(1 / lanes.get(lanes.cumsum(sums), WIDTH - 1))
+            share = splat(1) / lanes.total(sums)
             for k in range(0, width, WIDTH):
                 store(expected, k, load(expected, k) + load(weight, k) * share)
 

@@ -184,6 +184,15 @@ def cumsum(code: Any, sums: Any) -> Any:
     return sums
 
 
+@operation(lambda sums: _lanes(_lanes))
+def total(code: Any, sums: Any) -> Any:
+    """The sum of the lanes, in every lane."""
+    for apart in (1, 2, 4):
+        partners = _INTS([lane ^ apart for lane in range(WIDTH)])
+        sums = code.fadd(sums, code.shuffle_vector(sums, sums, partners))
+    return sums
+
+
 @operation(lambda left, right: _lanes(_lanes, _lanes))
 def at_most(code: Any, left: Any, right: Any) -> Any:
     """1 in the lanes where ``left <= right``, and 0 in the others."""

@@ -11,7 +11,7 @@ import numpy as np
 from custom_steps.fast import lanes
 from custom_steps.fast.lanes import WIDTH, Row, pointer
 from custom_steps.jit import kernel
-from custom_steps.state import Array, list_occupied
+from custom_steps.state import Array, Counts, Tokens
 
 LINE = 2 * WIDTH
 FIRST, SIZE = range(2)  # the columns of `Lists.rows`
@@ -25,15 +25,19 @@ class Lists(NamedTuple):
     nobody: int  # a topic past the table's last column
 
 
-def from_table(table: Array, totals: Array) -> Lists:
-    """Move the counts out of a table, whose rows sum to ``totals`` at most."""
-    width = table.shape[1]
+def from_tables(tokens: Tokens, counts: Counts) -> tuple[Lists, Lists]:
+    """Move the counts out of n_dk and n_kj. The labels say where they are, at no cost in K."""
+    totals = counts.n_d, np.diff(tokens.start) * counts.s
+    docs, words = (_empty(x, counts.n_dk.shape[1]) for x in totals)
+    _take(tokens, counts, docs, words)
+    return docs, words
+
+
+def _empty(totals: Array, width: int) -> Lists:
     room = -(-np.minimum(totals, width, dtype=np.int64) // WIDTH) * LINE
-    rows = np.zeros((len(table), 2), np.int64)
+    rows = np.zeros((len(totals), 2), np.int64)
     rows[:, FIRST] = np.cumsum(room) - room
-    lists = Lists(rows, lanes.table(1, room.sum(), np.int32)[0], width)
-    _take(table, room, np.empty(width, np.uint32), lists)
-    return lists
+    return Lists(rows, lanes.table(1, room.sum(), np.int32)[0], width)
 
 
 @kernel(inline="always")
@@ -54,16 +58,29 @@ def lines(lists: Lists, r: int) -> int:
     return (pointer(lists.rows, 2 * r)[SIZE] + WIDTH - 1) // WIDTH
 
 
+@kernel(inner=True)
+def _append(lists: Lists, r: int, k: int) -> int:
+    """Give topic k a new place at the end of row r's list, and return where that is."""
+    line, size = start(lists, r), lists.rows[r, SIZE]
+    for lane in range(0 if size % WIDTH else WIDTH):
+        line[at(size) + lane] = lists.nobody
+    line[at(size)], lists.rows[r, SIZE] = k, size + 1
+    return at(size)
+
+
+@kernel(inner=True)
+def _move(table: Array, lists: Lists, r: int, k: int) -> None:
+    if table[r, k]:
+        start(lists, r)[_append(lists, r, k) + WIDTH] = table[r, k]
+        table[r, k] = 0
+
+
 @kernel(allocates=False)
-def _take(table: Array, room: Array, topics: Array, lists: Lists) -> None:
-    for r in range(len(table)):
-        line, cells = start(lists, r), table[r]
-        lists.rows[r, SIZE] = size = list_occupied(cells, topics) if room[r] else 0
-        for place in range(size):
-            k = topics[place]
-            line[at(place)], line[at(place) + WIDTH], cells[k] = k, cells[k], 0
-        for place in range(size, lines(lists, r) * WIDTH):
-            line[at(place)] = lists.nobody
+def _take(tokens: Tokens, counts: Counts, docs: Lists, words: Lists) -> None:
+    for j in range(len(counts.s)):
+        for i in range(tokens.start[j], tokens.start[j + 1] if counts.s[j] else 0):
+            _move(counts.n_dk, docs, np.int64(tokens.doc[i]), np.int64(counts.z[i]))
+            _move(counts.n_kj, words, j, np.int64(counts.z[i]))
 
 
 @kernel(allocates=False)
@@ -86,8 +103,6 @@ def place_for(lists: Lists, r: int, k: int) -> int:
             return n * LINE + lane
         free = min(free, n * WIDTH + empty if empty < WIDTH else size)
     if free == size:
-        lists.rows[r, SIZE] += 1
-        for place in range(size, lines(lists, r) * WIDTH):
-            line[at(place)] = lists.nobody
+        return _append(lists, r, k)
     line[at(free)] = k
     return at(free)

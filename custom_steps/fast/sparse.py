@@ -60,8 +60,7 @@ def resampling(tokens: Tokens, counts: Counts, priors: Priors, grid: Grid) -> It
         scale, q, running, ends = lanes.table(4, len(alpha) + WIDTH, np.float32)
         n_kj, topics = np.zeros(len(alpha), np.int32), np.zeros(len(alpha) + 1, np.uint32)
         works.append(Work(alpha, beta, scale, q, n_kj, topics, alpha.copy(), running, ends))
-    docs = lists.from_table(counts.n_dk, counts.n_d)
-    words = lists.from_table(counts.n_kj, np.diff(tokens.start) * counts.s)
+    docs, words = lists.from_tables(tokens, counts)
 
     def resample(b: int, p: int, sweeps: int, state: np.uint64) -> None:
         cell = grid.spans[b, p], grid.blocks[p], works[p]

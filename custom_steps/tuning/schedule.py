@@ -1,4 +1,4 @@
-"""The order of tuning: start, let the selector settle, search, cool, and adapt the visits."""
+"""The order of tuning: start, vote on the words, search, cool, and adapt the visits."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -6,26 +6,35 @@ from threadpoolctl import threadpool_limits
 from custom_steps.moves.hyperparameters import update_concentrations
 from custom_steps.sampler import Sampler
 from custom_steps.state import Array
+from custom_steps.tuning import vote
 from custom_steps.tuning.search import Search
 from custom_steps.tuning.start import begin
 
 STARTS, STARTS_SWEEPS = 32, 1000  # the search's starts, when tuning has at least this many sweeps
 MOST_TOPICS = 1600  # in all of the starts together
-# Of the draws that follow the search: see `heated_draw`. Short documents do little to hold the
-# topics together, so under LONG informative tokens a document, the heat falls in proportion.
-HEAT, LONG = 0.35, 40
+STARTS_A_RUN = 4  # of the vote
+# Of the draws that follow the search: see `heated_draw`. Heat dissolves topics that are small, or
+# that short documents do little to hold together. So it falls in proportion under LONG informative
+# tokens a document, and over FEW topics.
+HEAT, LONG, FEW = 0.35, 40, 20
 
 
 def draw(
     sampler: Sampler, index: int, n_tune: int, found: dict[str, Array], rng: np.random.Generator
 ) -> None:
-    """Make tuning draw ``index`` of ``n_tune``. The search keeps what it has found in ``found``."""
-    chain, visits = sampler.chain, sampler.visits
+    """Make tuning draw ``index`` of ``n_tune``. The vote and the search keep state in ``found``."""
+    chain, visits, plan = sampler.chain, sampler.visits, search_plan(sampler, n_tune)
+    if runs := vote_plan(sampler, plan).count(index):
+        for _ in range(runs):
+            vote.add_run(sampler, found, rng)
+        return
     if index == 0:
         begin(sampler, rng)
     if index == n_tune // 2:
         visits.forget()
-    if due := (plan := search_plan(sampler, n_tune)).count(index):
+    if due := plan.count(index):
+        if "lead" in found:
+            vote.finish(chain, found, rng)
         with threadpool_limits(1):  # BLAS's rounding, and so the draws, would follow its threads
             search = Search(sampler, found, rng)
             search.add_starts(due)
@@ -34,7 +43,7 @@ def draw(
             search.finish()
     if plan and plan[-1] <= index < n_tune // 2:
         left = (n_tune // 2 - index) / (n_tune // 2 - plan[-1])
-        heat = HEAT * min(chain.counts.n_d.mean() / LONG, 1)
+        heat = HEAT * min(chain.counts.n_d.mean() / LONG, FEW / chain.n_topics, 1)
         heated_draw(sampler, heat * min(2 * left, 1), rng)
     else:
         sampler.draw(rng, tuning=True)
@@ -75,3 +84,11 @@ def search_plan(sampler: Sampler, n_tune: int) -> list[int]:
     usual = min(STARTS, max(MOST_TOPICS / sampler.chain.n_topics, 1))
     starts = int(options.search * min(STARTS * n_tune * options.sweeps / STARTS_SWEEPS, usual))
     return [n_tune // 10 + i * min(n_tune // 10, starts) // starts for i in range(starts)]
+
+
+def vote_plan(sampler: Sampler, search: list[int]) -> list[int]:
+    """The tuning draw in which each of the vote's runs is made: all before the search."""
+    runs = len(search) // STARTS_A_RUN
+    if runs < 2 or not (search[0] and sampler.options.reset and sampler.chain.free.any()):
+        return []
+    return [i * min(search[0], runs) // runs for i in range(runs)]

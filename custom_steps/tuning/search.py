@@ -26,7 +26,7 @@ HEAT = 0.4
 ALPHA_SUM = 2.0  # of the fits, unless the model tells topics apart
 # Rare words say little about the topics, and hold their documents in place. Words with under RARE
 # tokens are left out, the rarest first, up to this share of the tokens.
-RARE, RARE_SHARE, MOST_WORDS = 10, 0.25, 10_000
+RARE, RARE_SHARE, MOST_WORDS = 10, 0.5, 10_000
 # Tokens a topic, and in all. From a larger corpus, each fit takes a sample of the documents.
 ENOUGH, MOST_TOKENS = 10_000, 1_000_000
 PROPOSALS = 5  # for each token's label, when the chain takes up the result
