@@ -32,19 +32,23 @@ class _Announcement(event.Listener):
 
 
 @cache
-def compile_kernels(selects: bool) -> None:
-    """Run every update on two tokens, so that forked workers inherit the machine code."""
+def compile_kernels(selects: bool, small: bool) -> None:
+    """Run the updates on two tokens, so that forked workers inherit the machine code.
+
+    Only a model that ``selects`` words needs the selector's move, and only a ``small`` corpus the
+    moves between modes.
+    """
     collecting = gc.isenabled()
     gc.disable()  # The compiler makes millions of objects, and looking them over takes seconds.
     try:
         with event.install_listener("numba:compile", _Announcement()):
-            _run_updates(selects)
+            _run_updates(selects, small)
     finally:
         if collecting:
             gc.enable()
 
 
-def _run_updates(selects: bool) -> None:
+def _run_updates(selects: bool, small: bool) -> None:
     rng, prior = np.random.default_rng(0), SimpleNamespace(a=1.0, b=1.0, shape=())
     chain = Chain(np.arange(2), np.array([2]), np.full(2, -1 if selects else 1), 2)
     chain.set_parameters(alpha=1, beta=1, gamma=1, tau=0.5, lam=0.5, logit_offset=0)
@@ -53,7 +57,7 @@ def _run_updates(selects: bool) -> None:
     state = chain.tokens, chain.counts, chain.priors
     with sparse.resampling(*state, cells.divide(*state)) as resample:
         resample(0, 0, 1, np.uint64(0))
-    Sampler(chain, {"alpha": prior}, Options(sweeps=100)).draw(rng)
+    Sampler(chain, {"alpha": prior}, Options(sweeps=100, merge_split=small)).draw(rng)
     em.fit(start.cells(chain, chain.frequency > 0), np.ones((3, 2)), np.ones((3, 2)), 1)
     estimates = Estimates(chain, np.zeros(2))
     estimates.add(), estimates.add(), chain.labels(np.uint8), chain.log_joint()

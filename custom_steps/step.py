@@ -89,10 +89,10 @@ class VsLDAStep(BlockedStep):
         self.parts = parts = graph.read_model(model, given or None)
         self.vars = parts.value_vars
         check_memory(len(parts.words), len(parts.lengths), parts.n_words, parts.n_topics, 1)
-        compile_kernels(selects=bool((parts.forced < 0).any()))
         self.chain = Chain(parts.words, parts.lengths, parts.forced, parts.n_topics)
         self._chosen_by_pymc = initial_point is not None
         self.setup_chain(get_random_generator(rng), 0, 0)
+        compile_kernels(bool(self.chain.free.any()), self.sampler.small)
 
     @staticmethod
     def competence(var: Any, has_grad: bool) -> Competence:

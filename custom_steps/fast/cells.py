@@ -20,7 +20,7 @@ from custom_steps.state import TINY, Array, Counts, Priors, Tokens, topic_totals
 
 # By default the words are cut into no more blocks than this, and no word may be over a CROWD-th of
 # its block: tokens of one word cannot share a batch.
-MOST_BLOCKS, CROWD = 8, 4
+USUAL_BLOCKS, CROWD = 8, 4
 STRIPES = 8  # stretches of the vocabulary in a word block, so that it has common words and rare
 
 # Given a block of documents, a block of words, a number of sweeps and a seed, sweeps that cell.
@@ -50,7 +50,7 @@ def divide(tokens: Tokens, counts: Counts, priors: Priors, n_blocks: int | None 
         return Grid(tokens.blocks.reshape(1, 1, 1, 2), [whole])
     frequency = np.diff(tokens.start) * s
     through = np.cumsum(frequency)
-    most = min(len(tokens.blocks) - 1, MOST_BLOCKS, through[-1] / (CROWD * frequency.max() + 1))
+    most = min(len(tokens.blocks) - 1, USUAL_BLOCKS, through[-1] / (CROWD * frequency.max() + 1))
     P = n_blocks or 2 ** int(np.log2(max(most, 1)))
     edges = np.searchsorted(through, np.linspace(0, through[-1], STRIPES * P + 1), "right")
     edges[0] = 0

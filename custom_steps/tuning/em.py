@@ -40,7 +40,7 @@ def fit(cells: csr_array, first: Array, prior: Array, passes: int) -> Array:
 
 
 def _in_groups(cells: csr_array) -> tuple[Array, Array, Array]:
-    """Where each word's cells start, their rows, and their counts. Empty ones fill its last group."""
+    """Where each word's cells start, their rows, and their counts. Zeros fill its last group."""
     spare = -np.diff(cells.indptr) % GROUP
     places = np.repeat(cells.indptr[1:], spare)
     row = np.insert(cells.indices, places, cells.indices[places - 1]) + cells.shape[0]

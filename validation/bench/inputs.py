@@ -8,7 +8,6 @@ import pandas as pd
 
 import vslda_ppl as vs
 from validation import corpora
-from validation.quality.runs import ENGLISH_STOP_WORDS, nltk_list
 from validation.study import Options
 
 WORDS, TOPICS, LENGTH = 20_000, 50, 200
@@ -43,15 +42,6 @@ def chosen(options: Options, usual: dict[str, int]) -> dict[str, vs.Corpus]:
         step = 25 if options.quick else options.every or every
         found[name] = corpora.development(name, options.data).take(slice(None, None, step)).prune(1)
     return found
-
-
-def without_stop_words(corpus: vs.Corpus, name: str) -> vs.Corpus:
-    """The corpus as the users of other packages would prepare it."""
-    return (
-        corpus
-        if name == "generated"
-        else corpus.prune(exclude=nltk_list(name) | ENGLISH_STOP_WORDS)
-    )
 
 
 def timed_fit(corpus: vs.Corpus, n_topics: int, **keywords: Any) -> tuple[vs.Fit, float]:

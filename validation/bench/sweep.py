@@ -9,8 +9,9 @@ import pandas as pd
 
 import vslda_ppl as vs
 from validation import peers
-from validation.bench.inputs import chosen, timed_fit, warm_up, without_stop_words
+from validation.bench.inputs import chosen, timed_fit, warm_up
 from validation.bench.startup import clocked
+from validation.quality.runs import without_stop_words
 from validation.study import Options, Outcome
 from vslda_ppl.chains import Runner
 

@@ -5,13 +5,15 @@ from dataclasses import replace
 from unittest.mock import patch
 
 import arviz as az
+import joblib
 import numpy as np
 from scipy import stats
 
 from custom_steps.fast import batches, dense
-from validation.bench.inputs import chosen, timed_fit, warm_up, without_stop_words
+from validation.bench.inputs import chosen, timed_fit, warm_up
 from validation.bench.startup import clocked
 from validation.bench.sweep import SWEEPS, our_seconds, race, settled
+from validation.quality.runs import without_stop_words
 from validation.study import Options, Outcome
 from vslda_ppl.chains import Runner
 
@@ -22,7 +24,10 @@ FREE = ((batches, "_deal"), (batches, "_cut"), (dense, "_resample"))  # kernels 
 
 
 def check_threads(options: Options) -> Outcome:
-    """Settled sweeps of plain LDA on one thread and on two, and then of the default model."""
+    """Settled sweeps of plain LDA on one thread and on two, and then of the default model.
+
+    ``apart`` is the gain from two chains in two processes: the most that the machine gives.
+    """
     warm_up()
     outcome = Outcome()
     for n_topics, usual, every in CASES:
@@ -31,9 +36,11 @@ def check_threads(options: Options) -> Outcome:
         rivals = [x for x in options.peers if x == "mallet" or (x == "tomotopy" and n_topics < 400)]
         one = race(corpus, replace(two, threads=1), [])["ours"]
         ns = race(corpus, two, rivals).rename({"ours": "two"})
+        alone = joblib.delayed(race)(corpus, replace(two, threads=1), [])
+        apart = sum(one / x["ours"] for x in joblib.Parallel(2)([alone] * 2))
         gain, lead = one / ns["two"], ns.drop("two").min() / ns["two"]
         row = {"corpus": name, "model": "LDA", "tokens": corpus.n_tokens, "K": n_topics, "one": one}
-        outcome.rows.append(row | {**ns, "gain": gain, "over_fastest": lead})
+        outcome.rows.append(row | {**ns, "gain": gain, "apart": apart, "over_fastest": lead})
         outcome.checks[f"{name}, K = {n_topics}: {OVER_ONE} times one thread"] = gain >= OVER_ONE
         outcome.checks[f"{name}, K = {n_topics}: {OVER_PEERS} times the peers"] = lead >= OVER_PEERS
     default = {"selection": "exact", "alpha": None, "beta": None}

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 from time import perf_counter
+from typing import Any
 
 import joblib
 import numpy as np
 
 import vslda_ppl as vs
 from validation import peers
-from validation.bench.inputs import chosen, timed_fit, warm_up, without_stop_words
+from validation.bench.inputs import chosen, timed_fit, warm_up
+from validation.quality.runs import without_stop_words
 from validation.study import Options, Outcome
 
 CORES, PLATEAU_TOPICS = 2, 50
@@ -22,6 +24,13 @@ def _train(corpus: vs.Corpus, settings: peers.Settings) -> None:
     peers.tomotopy(corpus, settings)
 
 
+def _whole_fit(corpus: vs.Corpus, n_topics: int, **keywords: Any) -> tuple[vs.Fit, float]:
+    started = perf_counter()
+    fit, _ = timed_fit(corpus, n_topics, **keywords)
+    fit.diagnose(), fit.topics, fit.documents
+    return fit, perf_counter() - started
+
+
 def check_fit(options: Options) -> Outcome:
     """Default `vs.fit` with its verdict, and as many tomotopy chains, two at a time.
 
@@ -29,15 +38,15 @@ def check_fit(options: Options) -> Outcome:
     """
     warm_up()
     outcome, short = Outcome(), {"tune": 5, "draws": 5} if options.quick else {}
-    with joblib.Parallel(CORES) as pool:
+    run = {"chains": CORES, "cores": CORES, "random_seed": options.seed, "mp_ctx": "fork", **short}
+    with joblib.Parallel(CORES) as pool:  # Its threads would stop us forking, as a script does.
         small = vs.paper_corpus(0).corpus, peers.Settings(2, 200)
         pool(joblib.delayed(_train)(*small) for _ in range(2 * CORES))
         for n_topics, usual in FITS.items():
             for name, raw in chosen(options, dict.fromkeys(usual, 1)).items():
-                started, run = perf_counter(), {"chains": CORES, "cores": CORES, **short}
-                fit, _ = timed_fit(raw, n_topics, random_seed=options.seed, **run)
-                fit.diagnose(), fit.topics, fit.documents
-                ours, length = perf_counter() - started, fit.settings["sampler"]
+                unsearched = _whole_fit(raw, n_topics, search=0, **run)[1]
+                fit, ours = _whole_fit(raw, n_topics, **run)
+                length = fit.settings["sampler"]
 
                 sweeps = (length["tune"] + length["draws"]) * length["sweeps"]
                 corpus, settings = without_stop_words(raw, name), peers.Settings(n_topics, sweeps)
@@ -49,9 +58,8 @@ def check_fit(options: Options) -> Outcome:
                 resampled = fit.idata["sample_stats"]["informative_tokens"].mean().item()
                 row = {"corpus": name, "K": n_topics, "sweeps": sweeps, "tokens": raw.n_tokens}
                 row |= {"our_tokens": round(resampled), "their_tokens": corpus.n_tokens}
-                outcome.rows.append(
-                    row | {"ours": ours, "tomotopy": theirs, "ratio": theirs / ours}
-                )
+                row |= {"ours": ours, "tomotopy": theirs, "ratio": theirs / ours}
+                outcome.rows.append(row | {"ratio_without_search": theirs / unsearched})
                 claim = f"{name}, K = {n_topics}: {OVER_TOMOTOPY} times as fast as tomotopy"
                 outcome.checks[claim] = theirs >= OVER_TOMOTOPY * ours
     return outcome

@@ -22,6 +22,6 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--cores", type=int, default=-1, help="fits at once")
     parser.add_argument("--work", type=Path, metavar="DIR", help="keep finished fits here")
     parser.add_argument("--seeds", type=int, default=3, help="for stability")
-    parser.add_argument("--peers", nargs="+", choices=stability.PEERS, default=stability.PEERS)
+    parser.add_argument("--peers", nargs="*", choices=stability.PEERS, default=stability.PEERS)
     options = parser.parse_args(argv)
     return run_parts("quality", PARTS, options, write=not options.quick)

@@ -78,6 +78,13 @@ def nltk_list(corpus: str) -> set[str]:
     return set(stopwords.words("german" if corpus == "german" else "english"))
 
 
+def without_stop_words(corpus: vs.Corpus, name: str) -> vs.Corpus:
+    """The corpus as the users of other packages would prepare it."""
+    if name == "generated":
+        return corpus
+    return corpus.prune(exclude=nltk_list(name) | ENGLISH_STOP_WORDS)
+
+
 def _sized(job: Job, options: Options) -> Job:
     return replace(job, documents=200, tune=20) if options.quick else job
 
@@ -123,7 +130,7 @@ def _ours(job: Job, data: Path) -> Run:
 def _peer(job: Job, data: Path) -> Run:
     """Train a peer as its users would: with stop lists, and learning its priors."""
     whole = _training(job, data)
-    corpus = whole.prune(exclude=nltk_list(job.corpus) | ENGLISH_STOP_WORDS)
+    corpus = without_stop_words(whole, job.corpus)
     settings = peers.Settings(job.n_topics, PEER_SWEEPS, optimise=True, seed=job.seed)
     documents = np.empty(0)
     if job.method == "topica-ensemble":

@@ -1,5 +1,6 @@
 """Does another seed give the same topics, and do the intervals allow for it?"""
 
+import json
 from dataclasses import replace
 from itertools import combinations, permutations
 from typing import Any
@@ -9,14 +10,14 @@ import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
 from validation.quality.runs import Job, Run, run_all, training
-from validation.study import Options, Outcome
+from validation.study import RESULTS, Options, Outcome
 from vslda_ppl.sampling.length import run_length
 
 CORPORA = ("nips-abstracts", "sotu", "siggraph", "german", "tweets", "bbc")
-CHOSE_THE_SEARCH = ("nips-abstracts", "sotu", "siggraph", "tweets")
 # By K: the least share of topics that another seed repeats, and that every chain finds.
 TARGETS = {10: (0.85, 0.75), 20: (0.85, 0.75), 50: (0.7, 0.55)}
 PEERS = ("tomotopy", "mallet", "topica-spectral", "topica-ensemble")
+TOPICA_AT = 20  # the one K at which topica is run, since that alone takes an hour
 SMALLEST = CORPORA[:3]  # on which the long runs without a search are made
 SHARED_WORDS = 7
 SEARCH_DRAWS = 2.7  # the search's passes over the corpus, over the sweeps of the tuning draws
@@ -35,18 +36,24 @@ def repeated(runs: list[Run]) -> float:
 
 
 def check_stability(options: Options) -> Outcome:
-    """Several seeds of each package, on each corpus at each K."""
+    """Several seeds of each package, on each corpus at each K.
+
+    A peer that `--peers` leaves out keeps its recorded figures, which our sampler does not affect.
+    """
     seeds = range(options.seed, options.seed + options.seeds)
     cases = [(name, k) for k in TARGETS for name in CORPORA]
-    peers = options.peers
-    jobs = [Job(name, k, x, seed) for name, k in cases for x in ("vslda", *peers) for seed in seeds]
+    peers = {k: [x for x in options.peers if k == TOPICA_AT or "topica" not in x] for k in TARGETS}
+    jobs = [Job(name, k, x, i) for name, k in cases for x in ("vslda", *peers[k]) for i in seeds]
+    recorded = json.loads((RESULTS / "quality-stability.json").read_text("utf-8"))["rows"]
+    before = {(row["corpus"], row["K"]): row for row in recorded}
     runs, outcome, intervals = run_all(jobs, options), Outcome(), []
     for name, k in cases:
         ours = [runs[Job(name, k, "vslda", seed)] for seed in seeds]
         intervals.append(held := pd.concat(_intervals(a, b) for a, b in permutations(ours, 2)))
-        row: dict[str, Any] = {"corpus": name, "K": k, "chose_search": name in CHOSE_THE_SEARCH}
+        row: dict[str, Any] = {"corpus": name, "K": k}
         row |= {"repeated": repeated(ours), "found": np.mean([x.ours["found"] for x in ours])}
-        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in peers}
+        row |= {x: before.get((name, k), {}).get(x) for x in PEERS}
+        row |= {x: repeated([runs[Job(name, k, x, seed)] for seed in seeds]) for x in peers[k]}
         row |= {"reliable": np.mean([x.ours["summary"]["reliable"] for x in ours])}
         row["covered"] = held["covered"].mean()
         row |= {"width": held["width"].median(), "seconds": np.mean([x.seconds for x in ours])}

@@ -47,12 +47,13 @@ def test_plain_pm_sample_searches_while_tuning_and_never_after():
     assert not idata["sample_stats"]["searching"].any()
 
 
-def test_a_run_stopped_in_the_middle_of_the_search_resumes_exactly(tmp_path):
+@pytest.mark.parametrize("stop", [2, 6])  # Tuning draws 1 to 4 vote, and 5 to 8 search.
+def test_a_run_stopped_in_the_middle_of_the_search_resumes_exactly(stop, tmp_path):
     draws = []
 
     def stop_once(chain, rng):
         draws.append(1)
-        if len(draws) == 6:  # The search makes starts in each of tuning draws 5 to 8.
+        if len(draws) == stop:
             raise KeyboardInterrupt
 
     run = {"chains": 1, "tune": 40, "draws": 3, "sweeps": 15, "keep_z": True, **QUIET}
