@@ -67,6 +67,13 @@ def test_both_routes_match_enumeration(exact, by_nuts, route):
         assert abs(mean - 1) > 4 * error[name], "the prior alone must not pass"
 
 
+def test_pm_sample_gives_the_same_draws_in_workers_that_are_not_forks():
+    run = RUN | {"chains": 2, "tune": 30, "mp_ctx": "forkserver"}
+    with vs.build_model(CORPUS, 2):
+        here, there = (pm.sample(10, **run | {"cores": n})["posterior"]["beta"] for n in (1, 2))
+    np.testing.assert_array_equal(here, there)
+
+
 def test_a_selector_fixed_by_do_is_respected():
     s = np.array([1, 0], np.int8)
     with pm.do(vs.build_model(CORPUS, 2), {"s": s}):
