@@ -14,9 +14,9 @@ STARTS, STARTS_SWEEPS = 32, 1000  # the search's starts, when tuning has at leas
 MOST_TOPICS = 1600  # in all of the starts together
 STARTS_A_RUN = 4  # of the vote
 # Of the draws that follow the search: see `heated_draw`. Heat dissolves topics that are small, or
-# that short documents do little to hold together. So it falls in proportion under LONG informative
-# tokens a document, and over FEW topics.
-HEAT, LONG, FEW = 0.35, 40, 20
+# that short documents do little to hold together. So it falls in proportion under `vote.LONG`
+# informative tokens a document, and over FEW topics.
+HEAT, FEW = 0.35, 20
 
 
 def draw(
@@ -43,7 +43,7 @@ def draw(
             search.finish()
     if plan and plan[-1] <= index < n_tune // 2:
         left = (n_tune // 2 - index) / (n_tune // 2 - plan[-1])
-        heat = HEAT * min(chain.counts.n_d.mean() / LONG, FEW / chain.n_topics, 1)
+        heat = HEAT * min(chain.counts.n_d.mean() / vote.LONG, FEW / chain.n_topics, 1)
         heated_draw(sampler, heat * min(2 * left, 1), rng)
     else:
         sampler.draw(rng, tuning=True)

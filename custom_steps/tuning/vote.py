@@ -12,9 +12,13 @@ from custom_steps.moves.hyperparameters import update_concentrations
 from custom_steps.sampler import ROUND, Sampler
 from custom_steps.state import Array
 from custom_steps.tuning.search import RARE
-from custom_steps.tuning.start import begin
+from custom_steps.tuning.start import WARM_UP, begin
 
 VISITS = 3  # to each word in a run but the rare, with a round of sweeps before each
+# Documents of under LONG informative tokens do little to hold topics together. Topics then form
+# slowly, and a word that is judged before its topic has formed is voted out. So the warm-up is
+# longer in proportion, down to documents of SHORT tokens.
+SHORT, LONG = 10, 40
 
 
 def add_run(sampler: Sampler, found: dict[str, Array], rng: np.random.Generator) -> None:
@@ -22,6 +26,8 @@ def add_run(sampler: Sampler, found: dict[str, Array], rng: np.random.Generator)
     chain = sampler.chain
     chain.scatter(True, rng)
     begin(sampler, rng)
+    if (length := max(chain.counts.n_d.mean(), SHORT)) < LONG:
+        sampler.sweep(int(WARM_UP * (LONG / length - 1)), rng)
     for _ in range(VISITS):
         sampler.sweep(ROUND, rng)
         update_concentrations(chain, sampler.learned, rng, minka=sampler.minka)

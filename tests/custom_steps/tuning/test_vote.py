@@ -30,6 +30,16 @@ def test_the_chain_takes_the_majority_of_its_runs():
     assert not found
 
 
+@pytest.mark.parametrize(("length", "sweeps"), [(80, 60), (20, 90), (2, 150)])
+def test_short_documents_get_a_longer_warm_up(length, sweeps, monkeypatch):
+    words = np.arange(160) % 7
+    chain, made = Chain(words, np.full(160 // length, length), np.full(7, -1), 2), []
+    chain.set_parameters(alpha=0.1, beta=0.1, gamma=1, tau=0.6, lam=0.5, logit_offset=0)
+    monkeypatch.setattr(Sampler, "sweep", lambda self, n, rng: made.append(n))
+    vote.add_run(Sampler(chain, {}, Options(reset=False)), {}, np.random.default_rng(0))
+    assert sum(made) == sweeps
+
+
 @pytest.mark.parametrize(
     ("options", "runs"),
     [({}, 8), ({"search": 2}, 16), ({"search": 0}, 0), ({"reset": False}, 0), ({"forced": 1}, 0)],

@@ -57,15 +57,16 @@ def reference():
     return fit()
 
 
+@POSIX
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_one_seed_gives_the_same_draws_on_any_cores(reference, capsys):
-    assert_same_draws(fit(cores=2, progressbar=True), reference)
+    assert_same_draws(fit(cores=2, progressbar=True, mp_ctx="fork"), reference)
     assert "12/12 sampling" in capsys.readouterr().err
 
 
 def printed_by_script(folder, method, body):
-    script = f"import multiprocessing\nmultiprocessing.set_start_method({method!r})\n{body}"
-    (folder / "script.py").write_text(script)
+    start = f"import multiprocessing\nmultiprocessing.set_start_method({method!r})\n"
+    (folder / "script.py").write_text(start + body if method else body)
     done = subprocess.run([sys.executable, folder / "script.py"], capture_output=True, timeout=300)
     assert (done.returncode, done.stderr) == (0, b"")
     return json.loads(done.stdout)
@@ -86,6 +87,19 @@ def test_workers_need_no_main_guard_under_forkserver(tmp_path):
 with workers.running(lambda: abs, [-1, -2], cores=2) as results:
     print(sorted(results))"""
     assert printed_by_script(tmp_path, "forkserver", body) == [1, 2]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks by default")
+@pytest.mark.parametrize("threaded", [False, True])
+def test_workers_are_forks_unless_another_thread_runs(threaded, tmp_path):
+    body = f"""import sys, threading
+from vslda_ppl import workers
+sys.inherited = 1
+if {threaded}:
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
+with workers.running(lambda: lambda x: getattr(sys, x, 0), ["inherited"], cores=2) as results:
+    print(list(results))"""
+    assert printed_by_script(tmp_path, None, body) == [not threaded]
 
 
 def test_a_worker_of_joblib_can_run_chains_in_parallel(reference):
