@@ -22,6 +22,10 @@ MANY_TOPICS = (
     "import vslda_ppl as vs; "
     "vs.fit(vs.paper_corpus(0).corpus, 300, alpha=0.01, chains=1, tune=10, draws=4)"
 )
+LARGER = (
+    "import vslda_ppl as vs; "
+    "vs.fit(vs.paper_corpus(0, n_documents=1000).corpus, 10, chains=1, tune=10, draws=4)"
+)
 DEMO = "from validation.bench.startup import timed_demo; timed_demo()"
 
 
@@ -104,6 +108,8 @@ def check_startup(options: Options) -> Outcome:
         compiled = set(Path(folder).glob("numba/**/*.nbc"))
         run_python("-c", MANY_TOPICS, **caches)
         many_topics = set(Path(folder).glob("numba/**/*.nbc"))
+        caches["NUMBA_CACHE_DIR"] = f"{folder}/afresh"
+        cold, warm = (run_python("-c", LARGER, **caches)[0] for _ in range(2))
     helping, imports, whole, sampling, rest = map(statistics.median, zip(*runs, strict=True))
     seconds = {
         "vslda --help": helping,
@@ -113,6 +119,7 @@ def check_startup(options: Options) -> Outcome:
         "all but its sampling": rest,
         "the first vslda demo": first,
         "its compiling": first - whole,
+        "compiling for over 30,000 tokens, with no moves between modes": cold - warm,
     }
     heavy = libraries_imported("-m", "vslda_ppl", "--help")
     checks = {
@@ -120,6 +127,7 @@ def check_startup(options: Options) -> Outcome:
             rest <= OVER_IMPORTS * imports
         ),
         f"it compiles in {COMPILING} seconds": first - whole <= COMPILING,
+        "and so does a larger corpus": cold - warm <= COMPILING,
         "a fit with 300 topics compiles nothing more": many_topics == compiled,
         "--help imports none of PyMC, ArviZ and matplotlib": not heavy,
         "the first run alone says that it compiles": "Compiling" in told

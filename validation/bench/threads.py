@@ -83,20 +83,21 @@ def check_cores(options: Options) -> Outcome:
 
 
 def check_blocks(options: Options) -> Outcome:
-    """Threads do not change the draws, but blocks do. Do eight mix as well as one?"""
+    """Threads do not change the draws, but blocks do. Do two, or eight, mix as well as one?"""
     name, raw = chosen(options, {"siggraph": 1}).popitem()
     corpus, outcome, sizes = without_stop_words(raw, name), Outcome(), []
     run = {"selection": "none", "alpha": 0.1, "beta": 0.01, "chains": 1, "cores": 1, "search": 0}
     tune, draws = (2, 10) if options.quick else (50, 100)
-    for blocks in (1, 8):
+    for blocks in (1, 2, 8):
         fits = (
             timed_fit(corpus, 20, blocks=blocks, tune=tune, draws=draws, random_seed=seed, **run)[0]
-            for seed in range(options.seed, options.seed + 6)
+            for seed in range(options.seed, options.seed + 16)
         )
         ess = [az.ess(x.idata["posterior"].to_dataset())["topic_share"].mean() for x in fits]
         sizes.append(np.array(ess) / draws / SWEEPS * 1000)
         row = {"corpus": name, "blocks": blocks, "ess_in_1000_sweeps": sizes[-1].mean()}
         outcome.rows.append(row | {"standard_error": stats.sem(sizes[-1])})
-    fewer = stats.ttest_ind(*sizes, alternative="greater").pvalue < 0.025
-    outcome.checks["blocks lose no more of the shares' ESS than noise allows"] = not fewer
+        if blocks > 1:
+            fewer = stats.ttest_ind(sizes[0], sizes[-1], alternative="greater").pvalue < 0.025
+            outcome.checks[f"{blocks} blocks lose no more ESS than noise allows"] = not fewer
     return outcome
