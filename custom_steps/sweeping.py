@@ -1,6 +1,7 @@
 """The sweep that a chain makes: the choice of a kernel, and the order of the cells."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 
 import numpy as np
 
@@ -30,17 +31,22 @@ def sweep(chain: Chain, sweeps: int, rng: np.random.Generator, options: Options)
         if len(grid.spans) == 1:
             resample(0, 0, sweeps, *splitmix.stream(rng))
             return
-        # The pool ends with the call, so that a process may fork between draws.
-        with ThreadPoolExecutor(options.threads) as pool:
+        # The threads end with the call, so that a process may fork between draws.
+        with ExitStack() as stack:
+            n_threads = options.threads if options.threads > 1 else 0
+            threads = [stack.enter_context(ThreadPoolExecutor(1)) for _ in range(n_threads)]
             for _ in range(sweeps):
                 cells.draw_masses(grid, rng)
                 seeds = rng.bit_generator.random_raw(grid.spans.shape[:2])
-                _by_diagonals(resample, seeds, pool if options.threads > 1 else None)
+                _by_diagonals(resample, seeds, threads)
     chain.counts.n_k[:] = sum(block.n_k for block in grid.blocks)
 
 
-def _by_diagonals(resample: Resample, seeds: Array, pool: ThreadPoolExecutor | None) -> None:
-    """Sweep each cell once. It starts when the last cells to use its two blocks have ended."""
+def _by_diagonals(resample: Resample, seeds: Array, threads: list[ThreadPoolExecutor]) -> None:
+    """Sweep each cell once. It starts when the last cells to use its two blocks have ended.
+
+    A block of words stays with one thread, and so in one core's cache.
+    """
 
     def task(after: list[Future[None] | None], b: int, p: int) -> None:
         for earlier in filter(None, after):
@@ -51,9 +57,9 @@ def _by_diagonals(resample: Resample, seeds: Array, pool: ThreadPoolExecutor | N
     of_documents, of_words = dict[int, Future[None]](), dict[int, Future[None]]()
     for diagonal, p in np.ndindex(rows, columns):
         b = (diagonal + p * rows // columns) % rows
-        if pool:
+        if threads:
             after = [of_documents.get(b), of_words.get(p)]
-            of_documents[b] = of_words[p] = pool.submit(task, after, b, p)
+            of_documents[b] = of_words[p] = threads[p % len(threads)].submit(task, after, b, p)
         else:
             task([], b, p)
     for future in of_words.values():

@@ -23,15 +23,18 @@ class Batches(NamedTuple):
     sizes: Array  # of each batch in turn, then 0
 
 
-def plan(tokens: Tokens, s: Array, spans: Array) -> Batches:
-    """The informative tokens of these spans of runs."""
+def plan(tokens: Tokens, s: Array, spans: Array, spare: Batches | None = None) -> Batches:
+    """The informative tokens of these spans of runs, written over ``spare`` if it has room."""
     size = _size(tokens.runs, s, spans)
-    entries = np.empty((size + 2 * BATCH, FIELDS), np.uint32)
-    entries[size:] = 0
-    batches = Batches(entries, np.empty(size + 1, np.uint8))
-    _deal(tokens, s, spans, size, entries)
-    _cut(batches, np.full((2, MARKS), -1, np.int32))
-    return batches
+    if spare is None or len(spare.sizes) <= size:
+        del spare  # so that two plans never take memory at once
+        spare = Batches(
+            np.empty((size + 2 * BATCH, FIELDS), np.uint32), np.empty(size + 1, np.uint8)
+        )
+    spare.entries[size : size + 2 * BATCH] = 0
+    _deal(tokens, s, spans, size, spare.entries)
+    _cut(Batches(spare.entries, spare.sizes[: size + 1]), np.full((2, MARKS), -1, np.int32))
+    return spare
 
 
 @kernel(allocates=False, nogil=True)

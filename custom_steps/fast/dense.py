@@ -9,6 +9,7 @@ word then have independent proposals, which are computed side by side.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import get_ident
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -212,12 +213,14 @@ def resampling(tokens: Tokens, counts: Counts, priors: Priors, grid: Grid) -> It
         for block in grid.blocks
     ]
     in_block = [counts._replace(n_k=block.n_k) for block in grid.blocks]
-    plans, kept = dict[tuple[int, int], Batches](), counts.n_k.sum() <= PLANNED
+    plans, kept = dict[object, Batches](), counts.n_k.sum() <= PLANNED
 
     def resample(b: int, p: int, sweeps: int, state: np.uint64) -> None:
-        plan = plans.get((b, p)) or batches.plan(tokens, counts.s, grid.spans[b, p])
-        if kept:
-            plans[b, p] = plan
+        # Otherwise each thread reuses one plan's memory, since fresh pages are slow to get.
+        key = (b, p) if kept else get_ident()
+        if not (kept and key in plans):
+            plans[key] = batches.plan(tokens, counts.s, grid.spans[b, p], plans.pop(key, None))
+        plan = plans[key]
         for _ in range(sweeps):
             state = np.uint64(_resample(plan, in_block[p], priors.term, works[p], state))
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from custom_steps import layout
-from custom_steps.fast import batches, cells, sparse
+from custom_steps.fast import batches, cells, dense, sparse
 from custom_steps.fast.batches import DOC, WORD
 from validation.exactness.model import Model, States
 from validation.exactness.statistics import FALSE_ALARM
@@ -38,6 +38,13 @@ def test_the_draws_do_not_depend_on_the_threads(kernel):
         assert (alone != zipf_sampler().chain.labels()).mean() > 0.3
         for threads in (2, 3, 8):
             np.testing.assert_array_equal(swept(threads), alone)
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_plans_written_over_one_another_give_the_draws_of_kept_ones(threads, monkeypatch):
+    kept = swept(1)
+    monkeypatch.setattr(dense, "PLANNED", 0)
+    np.testing.assert_array_equal(swept(threads), kept)
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork")

@@ -10,7 +10,7 @@ import vslda_ppl as vs
 from validation import corpora
 from validation.study import Options, Outcome
 
-CASES = (("siggraph", 10), ("nips-abstracts", 50), ("tweets", 20), ("bbc", 20))  # and K
+CASES = (("siggraph", 10), ("nips-abstracts", 50), ("sotu", 20), ("kos", 20))  # and K
 OVER_OTHER = 2.0  # the most that a default fit may cost, beside the release that had no search
 
 
