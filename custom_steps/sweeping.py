@@ -26,7 +26,7 @@ def sweep(chain: Chain, sweeps: int, rng: np.random.Generator, options: Options)
         labels.sweep(*state, sweeps, splitmix.stream(rng))
         return
     grid = cells.divide(*state, options.blocks)
-    method = sparse if sparse.is_faster(chain.counts, chain.priors) else dense
+    method = sparse if sparse.is_faster(chain.frequency, chain.counts, chain.priors) else dense
     with method.resampling(*state, grid) as resample:
         if len(grid.spans) == 1:
             resample(0, 0, sweeps, *splitmix.stream(rng))

@@ -104,9 +104,9 @@ EXAMPLES = {
 RESPONSES = ("normal", "bernoulli")
 CASES = {
     "fixed": Case(partial(full_size, **FIXED), 1000, {"max_spacing": 100}),
-    "learned": Case(full_size, 2000, {"max_spacing": 250}),
+    "learned": Case(full_size, 2000, {"max_spacing": 320}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
-    "large": Case(default_prior, 1000, {"max_spacing": 300, "merge_split": False, "blocks": 3}),
+    "large": Case(default_prior, 1000, {"max_spacing": 300, "merge_split": False, "blocks": 2}),
     "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
 }
 CASES |= {name: Case(partial(example, name), 300, keywords) for name, keywords in EXAMPLES.items()}

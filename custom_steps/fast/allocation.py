@@ -6,9 +6,12 @@ two corrections for the tokens still to come. Neither looks at the present label
 - A forecast gives both topics a few pseudo-counts of the pool's words. Without it, the topic of the
   first document explains the pool far better than the empty one, and takes everything.
 - A token looks ahead to the rest of its document, which it will draw into its own topic.
+
+Where the two topics' alpha is divided too, it follows their tables (see
+`custom_steps.moves.hyperparameters`): those so far during the division, and all of them after it.
 """
 
-from math import log, sqrt
+from math import exp, log, log1p, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +24,7 @@ from custom_steps.state import Array, Counts, Tokens, list_occupied, row
 TOKEN, WORD, DOC = range(3)  # the columns of a pool
 TRUST = 0.025  # the pseudo-counts in each topic, for each token still to come
 HORIZON = 32  # the most tokens of a document that look ahead together
+TABLES = 2.0  # that each topic is credited with before it has a token
 EASY_LOSS = 20.0  # nats: pairs that merge for less are all about as likely to be chosen
 
 
@@ -32,6 +36,7 @@ class Room(NamedTuple):
     n_j: Array  # (V, 3) each word's tokens in the two topics, and in the whole pool
     guess: Array  # for `_look_ahead`
     ahead: Array
+    tables: Array  # (2,) the expected number in each topic of the last division
 
 
 def make_room(counts: Counts) -> Room:
@@ -42,6 +47,7 @@ def make_room(counts: Counts) -> Room:
         n_j=np.empty((len(counts.s), 3), np.int32),
         guess=np.empty((HORIZON, 2)),
         ahead=np.empty((HORIZON + 1, HORIZON + 1)),
+        tables=np.empty(2),
     )
 
 
@@ -146,13 +152,18 @@ def allocate(
     a: int,
     c: int,
     alpha: Array,
+    whole: float,
     beta: Array,
     B: Array,
     room: Room,
     stream: Array,
 ) -> float:
-    """Divide the pool between a and c in ``labels``, or replay those there. Returns their log q."""
-    n_j, guess, ahead = room.n_j, room.guess, room.ahead
+    """Divide the pool between a and c in ``labels``, or replay those there. Returns their log q.
+
+    ``whole`` is the alpha that the two topics are to share, or 0 if each keeps its own.
+    """
+    n_j, guess, ahead, tables = room.n_j, room.guess, room.ahead, room.tables
+    tables[0] = tables[1] = TABLES
     for j in range(len(n_j)):
         n_j[j, 0] = n_j[j, 1] = n_j[j, 2] = 0
     for t in range(len(pool)):
@@ -164,6 +175,9 @@ def allocate(
         if first and d != pool[first - 1, DOC]:
             n_da = n_dc = 0
         alpha_a, alpha_c = alpha[row(alpha, d), a], alpha[row(alpha, d), c]
+        if whole:
+            each = whole / (tables[0] + tables[1])
+            alpha_a, alpha_c = each * tables[0], each * tables[1]
         forecast = TRUST * (len(pool) - first)
         scale_a, scale_c = 1 / (n_a + B[a] + forecast), 1 / (n_c + B[c] + forecast)
         while n < HORIZON and first + n < len(pool) and pool[first + n, DOC] == d:
@@ -181,7 +195,29 @@ def allocate(
             log_part, product = multiply(log_part, product, (q_c if to_c else q_a) / (q_a + q_c))
             labels[first + t] = c if to_c else a
             n_j[pool[first + t, WORD], np.uint8(to_c)] += 1
+            own, seated = (alpha_c, n_dc) if to_c else (alpha_a, n_da)
+            tables[np.uint8(to_c)] += own / (own + seated)
             n_a, n_da, n_c, n_dc = n_a + 1 - to_c, n_da + 1 - to_c, n_c + to_c, n_dc + to_c
             m += to_c
         first += n
     return log_part + log(product)
+
+
+@kernel(inner=True)
+def _spread(tables: Array) -> float:
+    """The scale of a logistic distribution a little wider than the log odds of Beta(tables)."""
+    return 0.6 * sqrt(1 / tables[0] + 1 / tables[1])
+
+
+@kernel(inner=True)
+def draw_share(tables: Array, u: float) -> float:
+    """The second topic's share of alpha at the uniform u. Its log odds are logistic."""
+    return 1 / (1 + tables[0] / tables[1] * (1 / u - 1) ** _spread(tables))
+
+
+@kernel(inner=True)
+def log_share(tables: Array, first: float, second: float) -> float:
+    """The log density with which `draw_share` divides alpha into these two parts."""
+    x = abs(log(second * tables[0]) - log(first * tables[1])) / _spread(tables)
+    of_log_odds = -x - 2 * log1p(exp(-x)) - log(_spread(tables))
+    return of_log_odds + 2 * log(first + second) - log(first) - log(second)

@@ -213,14 +213,16 @@ def resampling(tokens: Tokens, counts: Counts, priors: Priors, grid: Grid) -> It
         for block in grid.blocks
     ]
     in_block = [counts._replace(n_k=block.n_k) for block in grid.blocks]
-    plans, kept = dict[object, Batches](), counts.n_k.sum() <= PLANNED
+    kept, keeping = dict[tuple[int, int], Batches](), counts.n_k.sum() <= PLANNED
+    spare = dict[int, Batches]()  # each thread's last plan, since fresh memory is slow to get
 
     def resample(b: int, p: int, sweeps: int, state: np.uint64) -> None:
-        # Otherwise each thread reuses one plan's memory, since fresh pages are slow to get.
-        key = (b, p) if kept else get_ident()
-        if not (kept and key in plans):
-            plans[key] = batches.plan(tokens, counts.s, grid.spans[b, p], plans.pop(key, None))
-        plan = plans[key]
+        if (plan := kept.get((b, p))) is None:
+            plan = batches.plan(tokens, counts.s, grid.spans[b, p], spare.pop(get_ident(), None))
+            if keeping:
+                kept[b, p] = plan
+            else:
+                spare[get_ident()] = plan
         for _ in range(sweeps):
             state = np.uint64(_resample(plan, in_block[p], priors.term, works[p], state))
 

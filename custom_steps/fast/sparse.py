@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from custom_steps.fast import categorical, lanes, lists, splitmix
-from custom_steps.fast.cells import Block, Grid, Resample
+from custom_steps.fast.cells import CROWD, Block, Grid, Resample
 from custom_steps.fast.lanes import WIDTH, Row, advance, load, pointer, splat, store
 from custom_steps.fast.lists import LINE, SIZE, Lists, at
 from custom_steps.jit import kernel
@@ -21,6 +21,7 @@ from custom_steps.state import Array, Counts, Priors, Tokens
 
 # This sweep costs what the dense one does at K = FIXED + EACH times a document's topics.
 FIXED, EACH = 170, 2.5
+LISTED = 1000  # tokens, under which moving the counts into lists costs more than it can save
 AHEAD = 4  # tokens between asking for a document's list and reading it
 CANCELLED = 1e-6  # a running sum that falls to this share of its peak is added up afresh
 
@@ -39,13 +40,17 @@ class Work(NamedTuple):
     ends: Array  # for `categorical.search`
 
 
-def is_faster(counts: Counts, priors: Priors) -> bool:
+def is_faster(frequency: Array, counts: Counts, priors: Priors) -> bool:
     """Whether this sweep serves the model, and beats the dense one. It must not read z.
 
-    The topics in a document are counted as the prior expects them, in one of typical length.
+    It does where one word is too common for the dense sweep's batches to fill, and where a document
+    has few of many topics. Those are counted as the prior expects them, in one of typical length.
     """
-    K = len(counts.n_k)
-    if K <= FIXED or len(priors.alpha) > 1 or len(priors.beta) > 1 or priors.term.address:
+    if len(priors.alpha) > 1 or len(priors.beta) > 1 or priors.term.address:
+        return False
+    if LISTED <= counts.n_k.sum() < CROWD * (frequency * counts.s).max():
+        return True
+    if (K := len(counts.n_k)) <= FIXED:
         return False
     n, A = counts.n_d.astype(float), priors.alpha_sum[0]
     length = (n * n).sum() / max(n.sum(), 1)

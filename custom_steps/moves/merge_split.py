@@ -8,7 +8,7 @@ For topics (a, b, c), this move merges c into b and then splits a between a and 
 
 and holds for any proposals: `custom_steps.fast.allocation` has q, and rho, the choice of a pair.
 Where each topic learns its own alpha, that is merged and split too, or it would hold the topics to
-their present sizes.
+their present sizes. A division then includes the share of alpha, which is drawn after the labels.
 """
 
 from math import inf, log
@@ -23,7 +23,9 @@ from custom_steps.fast.allocation import (
     Room,
     allocate,
     choose_pair,
+    draw_share,
     gather,
+    log_share,
     make_room,
     weigh_pairs,
 )
@@ -92,10 +94,6 @@ def attempt(
     a = (c + 1 + int(random(stream) * (len(B) - 1))) % len(B)
     work.topics[0], work.topics[1], work.topics[2] = c, b, a
     topics, log_ratio = work.topics[: 2 + (a != b)], -log(rho[0, b, c])
-    if len(alpha_prior):
-        for k in range(len(B)):
-            new_alpha[0, k] = alpha[0, k]
-        log_ratio += move_alpha(new_alpha[0], alpha_prior, a, b, c, random(stream))
 
     merged = gather(tokens, counts, b, c, room, pool, stream)  # pool[:merged] goes to b,
     split = 0 if a == b else merged  # and then pool[split:end] to a and c
@@ -103,10 +101,20 @@ def attempt(
     old, new, replay = work.labels[0], work.labels[1], np.bool_(True)
     for t in range(end):
         old[t], new[t] = counts.z[pool[t, TOKEN]], b
-    log_ratio += allocate(pool[:merged], old, replay, b, c, alpha, beta, B, room, stream)
+    whole = alpha[0, b] + alpha[0, c] if len(alpha_prior) else 0.0
+    log_ratio += allocate(pool[:merged], old, replay, b, c, alpha, whole, beta, B, room, stream)
+    if whole:
+        log_ratio += log_share(room.tables, alpha[0, b], alpha[0, c])
+        whole = whole if a == b else alpha[0, a]
     log_ratio -= allocate(
-        pool[split:end], new[split:], not replay, a, c, new_alpha, beta, B, room, stream
+        pool[split:end], new[split:], not replay, a, c, alpha, whole, beta, B, room, stream
     )
+    if whole:
+        for k in range(len(B)):
+            new_alpha[0, k] = alpha[0, k]
+        share = draw_share(room.tables, random(stream))
+        log_ratio += move_alpha(new_alpha[0], alpha_prior, a, b, c, share)
+        log_ratio -= log_share(room.tables, new_alpha[0, a], new_alpha[0, c])
     log_ratio -= log_topics(counts, alpha, beta, B, topics) + log_terms(term, counts)
     _relabel(counts, pool[:end], new)
     log_ratio += log_topics(counts, new_alpha, beta, B, topics) + log_terms(term, counts)

@@ -87,7 +87,16 @@ def test_cells_share_a_document_or_a_word_only_if_they_share_its_block():
 )
 def test_the_sparse_sweep_is_for_documents_with_few_of_many_topics(n_topics, alpha, chosen):
     chain = zipf_sampler(n_topics, 200, alpha).chain
-    assert sparse.is_faster(chain.counts, chain.priors) == chosen
+    assert sparse.is_faster(chain.frequency, chain.counts, chain.priors) == chosen
+
+
+def test_the_sparse_sweep_is_also_for_a_word_that_would_crowd_the_batches():
+    chain = zipf_sampler(10, 200, 0.1).chain
+    order = np.argsort(-chain.frequency)
+    for words, chosen in (order[:3], True), (order[20:], False):
+        chain.reselect(np.isin(np.arange(chain.n_words), words), np.random.default_rng(0))
+        assert chain.counts.n_k.sum() > sparse.LISTED
+        assert sparse.is_faster(chain.frequency, chain.counts, chain.priors) == chosen
 
 
 @KERNELS

@@ -88,7 +88,8 @@ def _(right: Function) -> Function:
 def _(right: Function) -> Function:
     def wrong(*arguments: Any) -> Any:
         plan = right(*arguments)
-        left = len(plan.sizes) - 1 - batches.BATCH * np.arange(len(plan.sizes))
+        size = plan.sizes[: plan.sizes.argmin()].sum(dtype=int)
+        left = size - batches.BATCH * np.arange(len(plan.sizes))
         plan.sizes[:] = left.clip(0, batches.BATCH)
         return plan
 
@@ -156,6 +157,11 @@ def _(right: Function) -> Function:
         return log_ratio - np.log((alpha[a] + alpha[c]) / merged)
 
     return wrong
+
+
+@_bug("Density of alpha's share dropped from merge-split", allocation.log_share)
+def _(right: Function) -> Function:
+    return lambda tables, first, second: 0.0
 
 
 @_bug("Choice of word dropped from the jump", jump.log_proposal)

@@ -131,10 +131,11 @@ def split_error(model: Model, state: States, a: int, c: int, density: Density) -
     for r, z in enumerate(splits.z):
         chain, labels = model.sampler(splits.take(r)).chain, z[tokens].astype(np.uint16) - 1
         alpha, beta = chain.priors.alpha, chain.priors.beta
-        priors = alpha, beta, topic_totals(chain.counts.s, beta)
-        arguments = a - 1, c - 1, *priors, allocation.make_room(chain.counts), _stream(r)
+        B = topic_totals(chain.counts.s, beta)
+        room = allocation.make_room(chain.counts)
+        arguments = a - 1, c - 1, alpha, 0.0, beta, B, room, _stream(r)
         log_q.append(allocation.allocate(pool, labels, True, *arguments))
-        log_p.append(joint.log_topics(chain.counts, *priors, np.array([a, c]) - 1))
+        log_p.append(joint.log_topics(chain.counts, alpha, beta, B, np.array([a, c]) - 1))
     return float(max(abs(logsumexp(log_q)), np.ptp(density(splits) - log_p)))
 
 
