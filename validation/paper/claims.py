@@ -33,7 +33,7 @@ class Claim(NamedTuple):
 
 
 def _sample(results: Results, figure: str, corpus: str, model: str, k: int | None) -> np.ndarray:
-    if figure in ("kl", "jaccard"):
+    if figure in ("kl", "kl_shared", "repeated", "jaccard"):
         return jackknife(results.pairs(figure, corpus, model, k))
     return results.runs(figure, corpus, model, k)
 
@@ -212,6 +212,16 @@ OF_VSLDA = [
         "Its topics are more consistent than asymLDA's",
         f"Lower matched KL; {_EACH}",
         _lead("kl", "asymLDA", high=0),
+    ),
+    Claim(
+        "The same, on the words that are informative in both runs",
+        f"Lower matched KL; {_EACH}",
+        _lead("kl_shared", "asymLDA", high=0),
+    ),
+    Claim(
+        "The same, by top words",
+        f"More topics repeated; {_EACH}",
+        _lead("repeated", "asymLDA", low=0),
     ),
     Claim(
         "They are about as consistent as symLDA's",

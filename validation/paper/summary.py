@@ -15,6 +15,7 @@ from validation.paper import published, sources
 from validation.paper.folder import Folder, Record
 from validation.paper.protocol import Job
 from validation.paper.results import Results, Row
+from validation.quality.stability import matches
 
 Runs = dict[Job, Record]
 STATISTICS = ("freq", "df", "ctf_idf")
@@ -97,8 +98,13 @@ def _selection(chosen: np.ndarray, corpus: Record) -> Row:
 
 def _pairs(runs: Runs, words: np.ndarray) -> Iterator[Row]:
     for (job, first), (other, second) in combinations(runs.items(), 2):
-        topics = (pd.DataFrame(run["topics"], columns=words) for run in (first, second))
-        row = job._asdict() | {"other": other.run, "kl": vs.matched_kl(next(topics), next(topics))}
+        a, b = (pd.DataFrame(run["topics"], columns=words) for run in (first, second))
+        row = job._asdict() | {"other": other.run, "kl": vs.matched_kl(a, b)}
+        if (shared := first["informative"] & second["informative"]).any():
+            parts = [x.loc[:, shared] for x in (a, b)]
+            row["kl_shared"] = vs.matched_kl(*(x.div(x.sum(axis=1), axis=0) for x in parts))
+        tops = (np.argsort(-run["topics"])[:, :10] for run in (first, second))
+        row["repeated"] = matches(*tops)[1].mean()
         if job.model in plan.SELECTING:
             for name, key in (("jaccard", "selection"), ("jaccard_majority", "informative")):
                 row[name] = vs.jaccard(words[~first[key]], words[~second[key]])

@@ -135,6 +135,17 @@ def divergence(results: Results) -> str:
     return _by_model(cells, published.DIVERGENCE)
 
 
+def consistency(results: Results) -> str:
+    """The other measures of two runs' agreement on topics, averaged over K."""
+    measures = {"kl_shared": "KL on shared words", "repeated": "Share of topics repeated"}
+    models = [model for model in MODELS if model != "stopword"]
+    rows = (
+        [measure, corpus, *(_pairs(results, figure, corpus, model, None) for model in models)]
+        for (figure, measure), corpus in product(measures.items(), CORPORA)
+    )
+    return _table(["Measure", "Corpus", *_labels(models)], rows)
+
+
 def overlap(results: Results) -> str:
     """The Jaccard coefficient of two runs' backgrounds, averaged over K."""
     rules = {"jaccard": "Equation 8", "jaccard_majority": "Most draws"}

@@ -1,6 +1,7 @@
 """Does another seed give the same topics, and do the intervals allow for it?"""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations, permutations
 from typing import Any
@@ -23,16 +24,16 @@ SHARED_WORDS = 7
 SEARCH_DRAWS = 2.7  # the search's passes over the corpus, over the sweeps of the tuning draws
 
 
-def matches(first: Run, second: Run) -> tuple[np.ndarray, np.ndarray]:
-    """Each topic's partner in the second run, and whether they share seven of their top ten."""
-    shared = np.array([[len({*a} & {*b}) for b in second.top] for a in first.top])
+def matches(first: Iterable[Any], second: Iterable[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """Given two runs' top ten words, each topic's partner and whether the two share seven."""
+    shared = np.array([[len({*a} & {*b}) for b in second] for a in first])
     rows, partner = linear_sum_assignment(shared, maximize=True)
     return partner, shared[rows, partner] >= SHARED_WORDS
 
 
 def repeated(runs: list[Run]) -> float:
     """The share of topics that another run repeats, over all pairs of runs."""
-    return float(np.mean([matches(a, b)[1].mean() for a, b in combinations(runs, 2)]))
+    return float(np.mean([matches(a.top, b.top)[1].mean() for a, b in combinations(runs, 2)]))
 
 
 def check_stability(options: Options) -> Outcome:
@@ -73,7 +74,7 @@ def check_stability(options: Options) -> Outcome:
 def _intervals(first: Run, second: Run) -> pd.DataFrame:
     """For each reliable topic: is its partner's share in its interval, and how wide is that?"""
     mine, other = first.ours["summary"], second.ours["summary"]["share"].to_numpy()
-    other = other[matches(first, second)[0]]
+    other = other[matches(first.top, second.top)[0]]
     covered = (mine["lower"] <= other) & (other <= mine["upper"])
     width = (mine["upper"] - mine["lower"]) / mine["share"]
     return pd.DataFrame({"covered": covered, "width": width})[mine["reliable"]]

@@ -112,8 +112,9 @@ def sample(
     keep_z
         Store every token's label at every draw.
     checkpoint, checkpoint_seconds
-        A folder in which the chains are saved this often. The same call, or `resume`, continues an
-        interrupted run from it, with the draws that an uninterrupted one would give.
+        A folder in which the chains are saved this often, or less often if that would take over 5%
+        of the time. The same call, or `resume`, continues an interrupted run from it, with the
+        draws that an uninterrupted one would give.
     overwrite
         Start again, whatever run the `checkpoint` folder holds.
     step, nuts, initvals

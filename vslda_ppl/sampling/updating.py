@@ -32,7 +32,11 @@ def update(
     """Return a fit of the old documents and these together, with the same topic numbers and names.
 
     Each chain goes on from its last labels, and samples the posterior of the joined corpus. A
-    prior that was a default is read afresh from that corpus.
+    prior that was a default is read afresh from that corpus, and one that you chose is kept.
+
+    There is no reset and no search. Tuning is cut to the new documents' share of the tokens, but to
+    no less than a fifth, and a model that needs NUTS is tuned in full. The kept draws are as many
+    as in a new fit, with half as many sweeps in each, so their means are somewhat less precise.
 
     Parameters
     ----------
