@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 from scipy import stats
 from scipy.special import logsumexp, softmax
 
 from custom_steps import joint
-from custom_steps.fast import allocation, splitmix
+from custom_steps.fast import allocation, sparse, splitmix
 from custom_steps.moves import selector
 from custom_steps.sampler import Sampler
 from custom_steps.state import Array, topic_totals
@@ -71,14 +72,15 @@ def label_frequencies(
 
 
 def lopsided_sweep(n_tokens: int, rng: np.random.Generator) -> Verdict:
-    """One sweep from all tokens in one topic, which then shrinks as fast as a topic can.
+    """One dense sweep from all tokens in one topic, which then shrinks as fast as a topic can.
 
     With one word, and one token a document, equation 5 is alpha_k whatever the other labels are.
     """
     shares = np.array([0.2, 0.3, 0.5])
     model, ones = Model([1] * n_tokens, 1, 3, alpha=shares), np.ones(n_tokens, int)
     sampler = model.sampler(States(ones - 1, np.ones(1, bool), ones, {}))
-    sampler.sweep(1, rng)
+    with patch.object(sparse, "LISTED", np.inf):  # or a lone word would choose the sparse sweep
+        sampler.sweep(1, rng)
     test = stats.chisquare(sampler.chain.counts.n_k, n_tokens * shares)
     return judge({"sizes of the topics": test.pvalue})
 
