@@ -19,7 +19,7 @@ def next_steps(verdict: Findings) -> list[str]:
     if verdict.n_chains == 1:
         said.append("Fit again with chains=4 (--chains 4).")
     elif verdict.drifting:
-        said.append("Fit again with a larger tune (--tune).")
+        said.append("To let the chains settle, fit again with a larger tune (--tune).")
     elif verdict.needs_draws and (verdict.too_short or not verdict.held):
         draws = _more_draws(verdict)
         said.append(f"Add draws: vs.extend(fit, {draws}) or vslda resume DIR --draws {draws}.")
@@ -40,7 +40,7 @@ def next_steps(verdict: Findings) -> list[str]:
             "Use the topics as they are: the chains found the same ones, and the intervals include "
             "their differences. These last throughout the run, so more draws are unlikely to help."
         )
-    if not verdict.too_short and not verdict.topics["distinct"].all():
+    if not (verdict.too_short or verdict.drifting or verdict.topics["distinct"].all()):
         said.append("Some topics are empty or copies of others: fit fewer.")
     return said
 

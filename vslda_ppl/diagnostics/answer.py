@@ -33,7 +33,7 @@ def opening(verdict: Findings) -> str:
         return "These texts gave no topics: no word is informative."
     if verdict.no_topics:
         return "These texts gave no topics: those fitted are all alike, as they would be for noise."
-    if verdict.too_short:
+    if verdict.too_short or (verdict.drifting and not verdict.trusted_topics):
         said = "No topic is reliable yet: the run is too short to tell."
     elif verdict.n_chains == 1:
         said = "No topic can be called reliable: there is no second chain to confirm it."

@@ -1,4 +1,4 @@
-"""Where settled chains differ: in their log joints, and on single documents."""
+"""Whether chains still climb, and where they differ: in log joint, and on single documents."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,13 @@ from vslda_ppl.results import Tables
 _APART = 3.0  # standard deviations of the log joint within a chain
 DISPUTED = 0.5
 """Chains disagree on a document if they differ by more than this on its share of a topic."""
+
+
+def is_drifting(log_joint: np.ndarray) -> bool:
+    """Whether the (chain, draw) log joint rises, in most chains, by more than it fluctuates."""
+    early, late = np.array_split(log_joint, 2, axis=1)
+    rising = late.mean(axis=1) - early.mean(axis=1) > 1.5 * late.std(axis=1)
+    return bool(rising.mean() > 0.5)
 
 
 def levels_differ(log_joint: np.ndarray) -> bool:

@@ -77,7 +77,7 @@ class Findings:
         """Whether several chains agree on every topic and word, and every statistic passed."""
         return bool(
             self.n_chains > 1
-            and not self.too_short
+            and not (self.too_short or self.drifting)
             and self.statistics["passed"].all()
             and not (self.divergences or self.disagree or self.census["never tried"])
         )
@@ -89,8 +89,8 @@ class Findings:
 
     @property
     def too_short(self) -> bool:
-        """Whether the chains have too few draws to judge, or were still climbing."""
-        return self.n_draws < SHORT_RUN or self.drifting
+        """Whether the chains have too few draws to judge."""
+        return self.n_draws < SHORT_RUN
 
     @property
     def disagree(self) -> bool:
@@ -100,7 +100,7 @@ class Findings:
     @property
     def different_modes(self) -> bool:
         """Whether the chains have settled, and in different places."""
-        return self.disagree and not self.too_short
+        return self.disagree and not (self.too_short or self.drifting)
 
     @property
     def unstable_topics(self) -> list[int]:
@@ -132,7 +132,7 @@ class Findings:
     @property
     def needs_draws(self) -> bool:
         """Whether more draws are likely to help."""
-        if self.too_short:
+        if self.too_short or self.drifting:
             return not self.drifting
         wanting = len(self.failures) or self.census["never tried"]
         return bool(wanting and not (self.disagree or self.failures["persists"].any()))

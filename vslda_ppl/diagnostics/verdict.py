@@ -13,7 +13,6 @@ from vslda_ppl.diagnostics.words import word_table
 from vslda_ppl.results import Tables
 from vslda_ppl.results.alignment import is_held, not_renumbered
 from vslda_ppl.results.display import verbatim_html
-from vslda_ppl.results.reliability import is_drifting
 
 _WIDTH, _INDENT = 96, 13
 
@@ -99,6 +98,6 @@ def diagnose(fit: Tables) -> Verdict:
         found=fit.found,
         log_joint=pd.Series(log_joint.mean(axis=1), fit.found.index, name="log_joint"),
         odd_chain=chains.odd_chain(fit.found, log_joint) if enough else None,
-        drifting=enough and is_drifting(log_joint),
+        drifting=enough and chains.is_drifting(log_joint),
         levels_differ=enough and chains.levels_differ(log_joint),
     )

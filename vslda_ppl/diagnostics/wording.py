@@ -23,6 +23,8 @@ def headline(verdict: Findings) -> str:
         reason = "the run is too short"
     elif verdict.n_chains == 1:
         reason = "one chain cannot show convergence"
+    elif verdict.drifting:
+        reason = "the chains were still improving"
     elif verdict.different_modes:
         reason = "the chains sit in different modes"
     elif verdict.divergences:

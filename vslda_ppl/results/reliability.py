@@ -1,4 +1,4 @@
-"""Two reasons to doubt topics that every chain found: an unsettled run, and topics all alike."""
+"""Two reasons to doubt topics that every chain found: a short run, and topics all alike."""
 
 import numpy as np
 
@@ -9,13 +9,6 @@ SHORT_RUN = 50
 NEAR, CORRELATED = 0.9, 0.4
 """The prior flattens a small topic, which hides that it is a copy. So two topics are copies too if
 their similarity is above the first, and the correlation of their square roots above the second."""
-
-
-def is_drifting(log_joint: np.ndarray) -> bool:
-    """Whether the (chain, draw) log joint rises, in most chains, by more than it fluctuates."""
-    early, late = np.array_split(log_joint, 2, axis=1)
-    rising = late.mean(axis=1) - early.mean(axis=1) > 1.5 * late.std(axis=1)
-    return bool(rising.mean() > 0.5)
 
 
 def distinct_topics(topics: np.ndarray, empty: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from vslda_ppl.corpus import Corpus
 from vslda_ppl.results import intervals
 from vslda_ppl.results.matching import pool
 from vslda_ppl.results.names import largest, topic_names
-from vslda_ppl.results.reliability import SHORT_RUN, distinct_topics, is_drifting
+from vslda_ppl.results.reliability import SHORT_RUN, distinct_topics
 
 
 class Tables:
@@ -153,10 +153,13 @@ class Tables:
 
     @cached_property
     def reliable(self) -> pd.Series:
-        """Whether each topic is `distinct`, and was found by every chain of a settled run."""
-        log_joint = self._array("sample_stats", "log_joint")
-        settled = self.n_chains > 1 and self.n_draws >= SHORT_RUN and not is_drifting(log_joint)
-        return (self.found.all() & self.distinct & settled).rename("reliable")
+        """Whether each topic is `distinct`, and was found by every chain of a long enough run.
+
+        The log joint may still be rising. On real text it can creep up long after most topics have
+        formed, and independent chains seldom agree on a topic that has not.
+        """
+        enough = self.n_chains > 1 and self.n_draws >= SHORT_RUN
+        return (self.found.all() & self.distinct & enough).rename("reliable")
 
     @cached_property
     def empty(self) -> pd.Series:

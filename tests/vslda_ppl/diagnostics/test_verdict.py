@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import arviz as az
 import numpy as np
 import pandas as pd
@@ -8,6 +10,7 @@ from scipy.signal import lfilter
 import vslda_ppl as vs
 from tests.synthetic_fits import fit_of, grid_topics, matched_tree, merged, shuffled
 from vslda_ppl.diagnostics.statistics import MAX_ENTRIES
+from vslda_ppl.results.matching import SAME_TOPIC
 from vslda_ppl.synthetic import paper_corpus
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -122,7 +125,24 @@ def test_chains_that_still_climb_are_not_said_to_sit_in_modes():
     verdict = fit_of(tree).diagnose()
     assert verdict.drifting
     assert not verdict.different_modes
-    assert verdict.trusted_topics == []
+    assert verdict.trusted_topics == [1, 3, 4, 5, 6, 8, 9, 10]
+    assert "still improving" in verdict.headline
+    assert "larger tune" in verdict.sections["Next"]
+
+
+def test_a_slow_rise_prevents_convergence_though_every_statistic_passes(tree):
+    verdict = fit_of(tree).diagnose()
+    assert verdict.converged
+    assert not replace(verdict, drifting=True).converged
+
+
+def test_what_climbing_chains_agree_on_was_planted():
+    planted = paper_corpus(0)
+    fit = vs.fit(planted.corpus, 10, tune=0, draws=50, sweeps=2, cores=1, random_seed=0)
+    similarity = (np.sqrt(fit.topics) @ np.sqrt(planted.topics).T).max(axis=1)
+    assert fit.diagnose().drifting
+    assert fit.reliable.any()
+    assert similarity[fit.reliable].min() >= SAME_TOPIC
 
 
 def test_one_chain_never_converges():
