@@ -98,8 +98,8 @@ class Case:
 
 EXAMPLES = {
     "hierarchical": {"tune": 50, "max_spacing": 30},
-    "word_features": {"tune": 30, "sweeps": 150, "max_spacing": 150},
-    "prevalence": {"tune": 30, "sweeps": 40, "max_spacing": 40},
+    "word_features": {"tune": 30, "sweeps": 75, "max_spacing": 150},
+    "prevalence": {"tune": 30, "sweeps": 40, "max_spacing": 80},
 }
 RESPONSES = ("normal", "bernoulli")
 CASES = {
@@ -107,11 +107,11 @@ CASES = {
     "learned": Case(full_size, 2000, {"max_spacing": 320}),
     "uneven": Case(partial(full_size, **FIXED, lam=UNEVEN), 1000, {"max_spacing": 100}),
     "large": Case(default_prior, 1000, {"max_spacing": 300, "merge_split": False, "blocks": 2}),
-    "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 40}),
+    "small": Case(small, 300, {"tune": 10, "sweeps": 40, "max_spacing": 320}),
 }
 CASES |= {name: Case(partial(example, name), 300, keywords) for name, keywords in EXAMPLES.items()}
 CASES |= {
-    kind: Case(partial(supervised, kind), 300, {"tune": 30, "sweeps": 20, "max_spacing": 20})
+    kind: Case(partial(supervised, kind), 300, {"tune": 30, "sweeps": 20, "max_spacing": 120})
     for kind in RESPONSES
 }
 
