@@ -62,15 +62,13 @@ def test_each_template_fills_one_passage():
     assert sorted(used) == sorted(path.name for path in TEMPLATES.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("change", "shown"), [({"chains": 12345}, "12345"), ({"commit": "abc1234"}, "commit abc1234")]
-)
-def test_a_changed_result_outdates_its_page(change, shown, tmp_path):
+def test_a_changed_result_outdates_its_page(tmp_path):
+    change = {"chains": 12345}
     path = shutil.copytree(RESULTS, tmp_path / "results") / "recovery.json"
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | change), "utf-8")
     text = (ROOT / "docs" / "validation.md").read_text("utf-8")
-    assert shown not in text
-    assert shown in fill(text, path.parent)
+    assert "12345" not in text
+    assert "12345" in fill(text, path.parent)
 
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)

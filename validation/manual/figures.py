@@ -5,14 +5,11 @@ what the Jinja template NAME makes of the results. A template has these function
 
     result("recovery")          a results file, as it is
     table("bench-fit", ...)     the rows of one or more files, as a data frame
-    recorded("sbc-*")           the names of the results files that match
-    dated("bench-fit", ...)     a sentence if any of the files has a "commit", and else nothing
+    recorded("sbc-*")           a data frame with a row for each file that matches, and its "name"
     frame | rows                its rows, as dictionaries
     number | f(".1%")           the number in that format; nothing if it is missing
     numbers | span(".1%")       "1.0% to 2.5%"
     corpus | title              its name in prose
-
-A file that older code made has that code's "commit". Running its study again removes the key.
 """
 
 import json
@@ -57,12 +54,9 @@ def fill(text: str, results: Path = RESULTS) -> str:
     def table(*names: str) -> pd.DataFrame:
         return pd.DataFrame([row for name in names for row in result(name)["rows"]])
 
-    def recorded(pattern: str) -> list[str]:
-        return sorted(path.stem for path in results.glob(f"{pattern}.json"))
-
-    def dated(*names: str) -> str:
-        commits = sorted({x["commit"] for x in map(result, names) if "commit" in x})
-        return f" *Measured at the earlier commit {' or '.join(commits)}.*" if commits else ""
+    def recorded(pattern: str) -> pd.DataFrame:
+        names = sorted(path.stem for path in results.glob(f"{pattern}.json"))
+        return pd.DataFrame([result(name) | {"name": name} for name in names])
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
@@ -70,7 +64,7 @@ def fill(text: str, results: Path = RESULTS) -> str:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.globals |= {"result": result, "table": table, "recorded": recorded, "dated": dated}
+    environment.globals |= {"result": result, "table": table, "recorded": recorded}
     environment.filters |= {
         "rows": lambda frame: frame.to_dict("records"),
         "f": _formatted,
