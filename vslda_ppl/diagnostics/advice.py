@@ -40,7 +40,7 @@ def next_steps(verdict: Findings) -> list[str]:
             "Use the topics as they are: the chains found the same ones, and the intervals include "
             "their differences. These last throughout the run, so more draws are unlikely to help."
         )
-    if not (verdict.too_short or verdict.drifting or verdict.topics["distinct"].all()):
+    if verdict.settled and not verdict.topics["distinct"].all():
         said.append("Some topics are empty or copies of others: fit fewer.")
     return said
 

@@ -77,7 +77,7 @@ class Findings:
         """Whether several chains agree on every topic and word, and every statistic passed."""
         return bool(
             self.n_chains > 1
-            and not (self.too_short or self.drifting)
+            and self.settled
             and self.statistics["passed"].all()
             and not (self.divergences or self.disagree or self.census["never tried"])
         )
@@ -93,6 +93,11 @@ class Findings:
         return self.n_draws < SHORT_RUN
 
     @property
+    def settled(self) -> bool:
+        """Whether the chains have enough draws, and had stopped climbing."""
+        return not (self.too_short or self.drifting)
+
+    @property
     def disagree(self) -> bool:
         """Whether the chains differ on a topic, a word or the level of the log joint."""
         return bool(self.unstable_topics or self.census["stuck apart"] or self.levels_differ)
@@ -100,7 +105,7 @@ class Findings:
     @property
     def different_modes(self) -> bool:
         """Whether the chains have settled, and in different places."""
-        return self.disagree and not (self.too_short or self.drifting)
+        return self.disagree and self.settled
 
     @property
     def unstable_topics(self) -> list[int]:
@@ -120,7 +125,7 @@ class Findings:
     @property
     def no_topics(self) -> bool:
         """Whether the data support no topics: all are empty or, after enough draws, all alike."""
-        alike = self.n_draws >= SHORT_RUN and not self.topics["distinct"].any()
+        alike = not self.too_short and not self.topics["distinct"].any()
         return bool(alike or self.topics["empty"].all())
 
     @property
@@ -132,7 +137,7 @@ class Findings:
     @property
     def needs_draws(self) -> bool:
         """Whether more draws are likely to help."""
-        if self.too_short or self.drifting:
+        if not self.settled:
             return not self.drifting
         wanting = len(self.failures) or self.census["never tried"]
         return bool(wanting and not (self.disagree or self.failures["persists"].any()))
